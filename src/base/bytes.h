@@ -1,0 +1,101 @@
+/*
+ * Byte strings, their order, and half-open ranges of them.
+ */
+#ifndef WC_BASE_BYTES_H
+#define WC_BASE_BYTES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define WC_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define WC_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* A view of bytes that someone else owns. An empty string still has a non-NULL data. */
+typedef struct WcBytes
+{
+	const uint8_t *data;
+	size_t len;
+} WcBytes;
+
+/* [start, stop). A stop with NULL data is unbounded. */
+typedef struct WcRange
+{
+	WcBytes start;
+	WcBytes stop;
+} WcRange;
+
+#define WC_EMPTY ((WcBytes){(const uint8_t *) "", 0})
+#define WC_UNBOUNDED ((WcBytes){NULL, 0})
+#define WC_EVERYTHING ((WcRange){WC_EMPTY, WC_UNBOUNDED})
+
+static inline WcBytes
+wc_bytes(const void *data, size_t len)
+{
+	return (WcBytes){data, len};
+}
+
+static inline int
+wc_bytes_compare(WcBytes a, WcBytes b)
+{
+	int order = memcmp(a.data, b.data, WC_MIN(a.len, b.len));
+
+	return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+static inline bool
+wc_bytes_equal(WcBytes a, WcBytes b)
+{
+	return a.len == b.len && memcmp(a.data, b.data, a.len) == 0;
+}
+
+/* Whether key sorts before a range's stop. */
+static inline bool
+wc_before_stop(WcBytes key, WcBytes stop)
+{
+	return stop.data == NULL || wc_bytes_compare(key, stop) < 0;
+}
+
+static inline bool
+wc_range_contains(WcRange range, WcBytes key)
+{
+	return wc_bytes_compare(key, range.start) >= 0 && wc_before_stop(key, range.stop);
+}
+
+static inline bool
+wc_range_is_empty(WcRange range)
+{
+	return !wc_before_stop(range.start, range.stop);
+}
+
+/* Whether the range holds its start and nothing else. */
+static inline bool
+wc_range_is_point(WcRange range)
+{
+	return range.stop.data != NULL && range.stop.len == range.start.len + 1 &&
+		   range.stop.data[range.start.len] == 0 &&
+		   memcmp(range.start.data, range.stop.data, range.start.len) == 0;
+}
+
+static inline WcRange
+wc_range_intersect(WcRange a, WcRange b)
+{
+	if (wc_bytes_compare(b.start, a.start) > 0)
+		a.start = b.start;
+	if (b.stop.data != NULL && wc_before_stop(b.stop, a.stop))
+		a.stop = b.stop;
+	return a;
+}
+
+typedef struct WcArena WcArena;
+
+extern WcBytes wc_bytes_copy(WcArena *arena, WcBytes bytes);
+
+/* The range that holds only key. Its stop is the first string after key. */
+extern WcRange wc_range_point(WcArena *arena, WcBytes key);
+
+/* The range of the strings that start with prefix. */
+extern WcRange wc_range_prefix(WcArena *arena, WcBytes prefix);
+
+#endif

@@ -1,0 +1,59 @@
+/*
+ * What the engine needs from the program it is linked into: errors, memory, locks and
+ * cancellation. Files are in base/file.h. PostgreSQL is one host and the unit tests are another.
+ */
+#ifndef WC_BASE_HOST_H
+#define WC_BASE_HOST_H
+
+#include "base/bytes.h"
+
+typedef enum WcErrorClass
+{
+	WC_ERROR_CORRUPT, /* stored bytes are damaged or missing */
+	WC_ERROR_LIMIT,   /* the request passes a stated limit */
+	WC_ERROR_DROPPED, /* the store was dropped under a maintenance job */
+	WC_ERROR_INTERNAL
+} WcErrorClass;
+
+/*
+ * Unwinds to the host, as any function here or in base/file.h may. The host then releases every
+ * lock, frees the arenas of the failed work, and calls wc_engine_after_error().
+ */
+extern _Noreturn void wc_raise(WcErrorClass error_class, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* Raises if the user cancelled. Every long loop calls it. */
+extern void wc_check_interrupts(void);
+
+/* Sleeps briefly, and cancellably, for another process to make progress. No lock may be held. */
+extern void wc_pause(void);
+
+/* Tells the background workers, if there are any, that there is work. */
+extern void wc_wake_workers(void);
+
+/* An arena is freed with its parent. In PostgreSQL it is a MemoryContext. */
+extern WcArena *wc_arena_create(WcArena *parent);
+extern void wc_arena_destroy(WcArena *arena);
+extern void wc_arena_reparent(WcArena *arena, WcArena *parent);
+extern void *wc_alloc(WcArena *arena, size_t size);
+extern void *wc_realloc(void *memory, size_t size);
+extern void wc_free(void *memory);
+
+static inline void *
+wc_alloc_zero(WcArena *arena, size_t size)
+{
+	return memset(wc_alloc(arena, size), 0, size);
+}
+
+/* A reader-writer lock in shared memory. Waiting for it cannot be cancelled. */
+typedef struct WcLock
+{
+	uint64_t opaque[4];
+} WcLock;
+
+extern void wc_lock_init(WcLock *lock);
+extern void wc_lock_shared(WcLock *lock);
+extern void wc_lock_exclusive(WcLock *lock);
+extern void wc_unlock(WcLock *lock);
+
+#endif

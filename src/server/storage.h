@@ -1,0 +1,46 @@
+/*
+ * A table's storage, as the SQL layers see it: its lifetime, its upkeep and its statistics.
+ *
+ * Every function that takes a WcStorage expects the caller to hold a lock on the owner relation
+ * until the transaction ends, and to have checked the user's rights. All of them raise an error if
+ * the storage is missing. Results are allocated in the current memory context.
+ */
+#ifndef WC_SERVER_STORAGE_H
+#define WC_SERVER_STORAGE_H
+
+#include "lsm/inspect.h"
+
+typedef struct WcStorage
+{
+	uint64 id; /* never reused */
+	Oid owner; /* the foreign table that owns it */
+} WcStorage;
+
+static inline WcArena *
+wc_current_arena(void)
+{
+	return (WcArena *) CurrentMemoryContext;
+}
+
+/* Raises an error that gives the commands to run, unless the library was preloaded. */
+extern void wc_require_preload(void);
+
+/*
+ * Makes empty storage in this database, which goes away if the (sub)transaction aborts. Each family
+ * needs a wc_write_settings() before its first cell.
+ */
+extern uint64 wc_storage_create(void);
+
+/* Removes the storage if the (sub)transaction commits. Missing storage is no error here. */
+extern void wc_storage_drop(uint64 id);
+
+/* Both return when done, and leave out the calling transaction's own writes. */
+extern void wc_storage_flush(WcStorage storage);
+extern void wc_storage_compact(WcStorage storage);
+
+/* See lsm/inspect.h. */
+extern WcFileInfo *wc_storage_files(WcStorage storage, int *count);
+extern WcEstimate wc_storage_estimate(WcStorage storage, WcFamilyId family);
+extern WcBytes *wc_storage_split_keys(WcStorage storage, int wanted, int *count);
+
+#endif
