@@ -1,0 +1,86 @@
+# A sandbox is a temporary directory with a relocated PostgreSQL that has the extension installed.
+# Servers started from it write nowhere else, and listen only on a socket inside it.
+#
+# Source this file at the top of the checkout. The functions work on the directory in $sandbox.
+# shellcheck shell=bash
+
+pg_config=${PG_CONFIG:-pg_config}
+bindir=$("$pg_config" --bindir)
+pkglibdir=$("$pg_config" --pkglibdir)
+sharedir=$("$pg_config" --sharedir)
+
+# PGHOST, PGSERVICE and their like would lead a client to somebody's real server.
+for variable in "${!PG@}"; do
+	[[ $variable == PG_* ]] || unset "$variable"
+done
+
+# Runs a command in the sandbox as its owner. PostgreSQL refuses root, which becomes nobody.
+as_owner() {
+	local drop=()
+	((EUID != 0)) || drop=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups)
+	env --chdir="$sandbox" HOME="$sandbox" TMPDIR="$sandbox" PATH="$sandbox/install$bindir:$bindir:$PATH" \
+		"${drop[@]}" "$@"
+}
+
+# Fills the empty $sandbox. The arguments are parts of the checkout to copy into it, because its
+# owner may have no right to read the checkout.
+sandbox_fill() {
+	local install=$sandbox/install directory
+	(
+		umask 022
+		for directory in "$pkglibdir" "$sharedir"; do
+			mkdir -p "$install$directory"
+			cp -Rs "$directory/." "$install$directory"
+		done
+
+		# These look for the installation around their real path, so links to them will not do.
+		mkdir -p "$install$bindir"
+		cp "$bindir"/{postgres,initdb,pg_ctl,pg_rewind} "$install$bindir"
+
+		# Installing in place could write through a link to an installed widecol_fdw.
+		make -s install DESTDIR="$sandbox/extension"
+		cp -R --remove-destination "$sandbox/extension/." "$install"
+
+		(($# == 0)) || cp -R --parents "$@" "$sandbox"
+	)
+	((EUID != 0)) || chown -hR nobody: "$sandbox"
+}
+
+# Points clients at the server of sandbox_start_server.
+sandbox_connect() {
+	export PGHOST=$sandbox PGPORT=5432 PGUSER=postgres PGDATABASE=postgres PGCLIENTENCODING=UTF8
+	PATH=$bindir:$PATH
+}
+
+sandbox_start_server() {
+	local quoted=${sandbox//\'/\'\'}
+	sandbox_connect
+	as_owner initdb --pgdata=data --username=postgres --auth=trust --encoding=UTF8 --no-locale \
+		--no-sync >/dev/null
+	cat >>"$sandbox/data/postgresql.conf" <<-END
+		shared_preload_libraries = widecol_fdw
+		listen_addresses = ''
+		unix_socket_directories = '"$quoted"'
+	END
+
+	# conda-forge's programs ignore being moved. From 18 on, settings can tell them instead.
+	(($(<"$sandbox/data/PG_VERSION") < 18)) || cat >>"$sandbox/data/postgresql.conf" <<-END
+		dynamic_library_path = '$quoted/install$pkglibdir'
+		extension_control_path = '$quoted/install$sharedir'
+	END
+
+	as_owner pg_ctl start --silent --pgdata=data --log=server.log || {
+		cat "$sandbox/server.log" >&2
+		return 1
+	}
+}
+
+# Stops every server in the sandbox, and removes it.
+sandbox_remove() {
+	local data
+	while IFS= read -r -d '' data; do
+		# A test that killed its server leaves a file with no process behind it.
+		as_owner pg_ctl stop --silent --pgdata="$data" --mode=immediate 2>/dev/null || true
+	done < <(find "$sandbox" -name postmaster.pid -printf '%h\0')
+	rm -rf "$sandbox"
+}

@@ -1,0 +1,66 @@
+# The demo, the tests and the linters; docs/contributing.md describes each target.
+
+MAKEFLAGS += --no-print-directory
+SCRIPTS_DIR = test/scripts
+SUITES = test-unit test-regress test-isolation test-tap
+
+# The names in TESTS, or else all of $(1).
+chosen = $(or $(TESTS),$(1))
+
+.PHONY: test $(SUITES) accept server-start server-stop psql
+
+test:
+	@$(MAKE) --keep-going $(SUITES)
+
+# pg_regress gives up on a test that has no expected file, so a new test gets an empty one.
+expected/%.out: | sql/%.sql
+	mkdir -p $(@D) && touch $@
+test/isolation/expected/%.out: | test/isolation/specs/%.spec
+	mkdir -p $(@D) && touch $@
+
+test-regress: all $(patsubst %,expected/%.out,$(call chosen,$(REGRESS)))
+	@$(SCRIPTS_DIR)/with-server --log $(BUILD)/regress.log \
+		$(MAKE) -s installcheck ISOLATION= REGRESS='$(call chosen,$(REGRESS))'
+
+test-isolation: all $(patsubst %,test/isolation/expected/%.out,$(call chosen,$(ISOLATION)))
+	@$(SCRIPTS_DIR)/with-server --log $(BUILD)/isolation.log \
+		$(MAKE) -s installcheck REGRESS= ISOLATION='$(call chosen,$(ISOLATION))'
+
+accept:
+	$(if $(TESTS),,$(error name the results to accept, as in `make accept TESTS=versions`))
+	$(foreach name,$(filter $(REGRESS),$(TESTS)),cp $(BUILD)/regress/results/$(name).out expected &&) \
+	$(foreach name,$(filter $(ISOLATION),$(TESTS)),\
+		cp $(BUILD)/isolation/results/$(name).out test/isolation/expected &&) true
+
+TAP = $(basename $(notdir $(sort $(wildcard test/tap/*.pl))))
+
+test-tap: all
+	@$(SCRIPTS_DIR)/run-tap $(BUILD)/tap $(PROVE_FLAGS) $(patsubst %,test/tap/%.pl,$(call chosen,$(TAP)))
+
+server-start: all
+	@$(SCRIPTS_DIR)/scratch-server start
+server-stop:
+	@$(SCRIPTS_DIR)/scratch-server stop
+psql:
+	@$(SCRIPTS_DIR)/scratch-server psql
+
+# Unit tests drive the lower three layers alone, so nothing here comes from PostgreSQL's build.
+UNIT_CC ?= cc
+UNIT_FLAGS = $(LANGUAGE_FLAGS) $(COPT) -D_GNU_SOURCE -Isrc -g -O1 -fno-omit-frame-pointer \
+	-fsanitize=address,undefined -fno-sanitize-recover=all
+UNIT_MAINS = $(sort $(wildcard test/unit/test_*.c))
+UNIT_SHARED = $(filter-out $(UNIT_MAINS),$(wildcard test/unit/*.c src/base/*.c src/sstable/*.c src/lsm/*.c))
+UNIT = $(UNIT_MAINS:test/unit/test_%.c=%)
+unit_objects = $(patsubst %.c,$(BUILD)/unit/%.o,$(1))
+
+$(call unit_objects,$(UNIT_MAINS) $(UNIT_SHARED)): $(BUILD)/unit/%.o: %.c
+	@mkdir -p $(@D)
+	$(UNIT_CC) $(UNIT_FLAGS) -MMD -MP -c -o $@ $<
+
+$(UNIT:%=$(BUILD)/unit/test_%): $(BUILD)/unit/%: $(call unit_objects,test/unit/%.c $(UNIT_SHARED))
+	$(UNIT_CC) $(UNIT_FLAGS) -o $@ $^ -lcmocka $(ENGINE_LIBS) -lm
+
+-include $(patsubst %.o,%.d,$(call unit_objects,$(UNIT_MAINS) $(UNIT_SHARED)))
+
+test-unit: $(patsubst %,$(BUILD)/unit/test_%,$(call chosen,$(UNIT)))
+	@status=0; for program in $^; do $$program || status=1; done; exit $$status
