@@ -1,0 +1,77 @@
+/*
+ * Row keys: the key columns as bytes whose order is the columns' order.
+ *
+ * A raw key, which is one ascending text or bytea column, is its own bytes. Any other key is its
+ * parts end to end, and no value of a part is a prefix of another. So the rows that have given
+ * leading parts are wc_range_prefix() of those parts' bytes. Text is in the order of COLLATE "C".
+ */
+#ifndef WC_FDW_KEY_H
+#define WC_FDW_KEY_H
+
+#include "access/attnum.h"
+#include "access/tupdesc.h"
+
+#include "fdw/value.h"
+
+typedef struct WcKeyPart
+{
+	AttrNumber attnum;
+	const char *name;
+	Oid type; /* the base type, with TEXTOID for varchar */
+	Oid collation;
+	bool descending; /* its bytes are inverted */
+	int width;       /* bytes; 0 for text and bytea */
+
+	/* private */
+	WcCodec codec;
+	bool constrained; /* by a domain or a typmod */
+} WcKeyPart;
+
+typedef struct WcKey
+{
+	Oid relid;
+	bool raw;
+	int nparts;
+	WcKeyPart *parts;
+} WcKey;
+
+/* Adds a column to a key that began zeroed but for relid. Refuses a type that no key can have. */
+extern void wc_key_add_part(WcKey *key, Form_pg_attribute attribute, bool descending);
+
+/* Such as "integer, text DESC". Keys with equal signatures have the same bytes. */
+extern char *wc_key_signature(const WcKey *key);
+
+/* Appends any value of the part's type: no limit is checked, so it may serve as a bound. */
+extern void wc_key_append_part(const WcKey *key, int part, Datum value, StringInfo out);
+
+/* Appends the bytes shared by the values of a text or bytea part that start with prefix. */
+extern void wc_key_append_prefix(const WcKey *key, int part, WcBytes prefix, StringInfo out);
+
+/* How many bytes of a stored key its first nparts parts take. */
+extern size_t wc_key_leading_length(const WcKey *key, WcBytes row, int nparts);
+
+/*
+ * The key of a tuple; the arrays are indexed by attnum - 1. Refuses a NULL part and a key that is
+ * empty or too long. The result points into a datum or into scratch, which is reset first.
+ */
+extern WcBytes wc_key_encode(const WcKey *key, const Datum *values, const bool *nulls,
+							 StringInfo scratch);
+
+/* Fills in the key columns of a tuple, in the current memory context. */
+extern void wc_key_decode(const WcKey *key, WcBytes row, Datum *values, bool *nulls);
+
+/* Raises unless a row may be stored under these bytes. A raw key takes any within the limits. */
+extern void wc_key_check(const WcKey *key, WcBytes row);
+
+/*
+ * The text form: the bytes themselves for one text or bytea column, 42 for an integer, and a row
+ * literal like (7,2026-01-31) for a composite key. Parsing checks no size limit, and its result may
+ * point into the form.
+ */
+extern WcBytes wc_key_from_text(const WcKey *key, WcBytes form);
+extern text *wc_key_to_text(const WcKey *key, WcBytes row);
+
+/* For a message: row "BABA", or just "a row" if the user may not read the key columns. */
+extern char *wc_key_describe(const WcKey *key, WcBytes row);
+
+#endif
