@@ -1,0 +1,34 @@
+/*
+ * Opens the table that a SQL function was given, and checks the user's rights on it.
+ *
+ * A right on a table that owns its storage, or has layout cells, reaches every cell. Column grants,
+ * and a right on a source table of layout rows, reach only the cells that those columns show.
+ */
+#ifndef WC_API_ACCESS_H
+#define WC_API_ACCESS_H
+
+#include "nodes/parsenodes.h"
+
+#include "fdw/table.h"
+
+typedef struct WcAccess
+{
+	const WcTable *table;
+	AclMode partial; /* the wanted rights that reach only some cells */
+} WcAccess;
+
+/*
+ * The rights are any of ACL_SELECT, ACL_INSERT, ACL_UPDATE and ACL_DELETE. Locks the table as the
+ * matching statement would. The caller must still check the cells that it is going to touch.
+ */
+extern WcAccess wc_access_open(Oid relid, AclMode rights);
+
+/* Each raises unless the rights reach: one column or bare family; every cell; a cell's ts. */
+extern void wc_access_check_column(const WcAccess *access, WcColumnName name);
+extern void wc_access_check_all(const WcAccess *access);
+extern void wc_access_check_ts(const WcAccess *access);
+
+/* Raises unless the user owns the table, and the table that owns its storage. */
+extern const WcTable *wc_access_open_owned(Oid relid);
+
+#endif
