@@ -61,7 +61,8 @@ $(BUILD):
 
 installcheck: | $(BUILD)
 
-sql/widecol_fdw--1.0.sql: $(sort $(wildcard src/fdw/*.sql)) $(sort $(wildcard src/api/*.sql))
+sql/widecol_fdw--1.0.sql: $(wildcard src/fdw/wrapper.sql) $(sort $(wildcard src/fdw/*.sql)) \
+		$(sort $(wildcard src/api/*.sql))
 	mkdir -p sql && cat $^ /dev/null > $@
 
 include test/targets.mk

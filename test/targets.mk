@@ -2,15 +2,28 @@
 
 MAKEFLAGS += --no-print-directory
 SCRIPTS_DIR = test/scripts
-SUITES = test-unit test-regress test-isolation test-tap
+SUITES = test-unit test-regress test-isolation test-tap test-demo
 
 # The names in TESTS, or else all of $(1).
 chosen = $(or $(TESTS),$(1))
 
-.PHONY: test $(SUITES) accept server-start server-stop psql
+.PHONY: demo test $(SUITES) accept server-start server-stop psql lint format
+
+# These three install what they need and then start make again, which now finds PostgreSQL.
+demo:
+	@$(SCRIPTS_DIR)/install-packages
+	@echo 'Building widecol_fdw and starting a throwaway server.' >&2
+	@$(MAKE) -s all
+	+@$(SCRIPTS_DIR)/with-server $(SCRIPTS_DIR)/demo
 
 test:
+	@$(SCRIPTS_DIR)/install-packages libcmocka-dev libipc-run-perl procps
 	@$(MAKE) --keep-going $(SUITES)
+
+lint:
+	@$(SCRIPTS_DIR)/install-packages libcmocka-dev clang-format clang-tidy shellcheck perltidy \
+		libperl-critic-perl
+	@$(MAKE) --keep-going $(LINTERS)
 
 # pg_regress gives up on a test that has no expected file, so a new test gets an empty one.
 expected/%.out: | sql/%.sql
@@ -35,10 +48,13 @@ accept:
 TAP = $(basename $(notdir $(sort $(wildcard test/tap/*.pl))))
 
 test-tap: all
-	@$(SCRIPTS_DIR)/run-tap $(BUILD)/tap $(PROVE_FLAGS) $(patsubst %,test/tap/%.pl,$(call chosen,$(TAP)))
+	+@$(SCRIPTS_DIR)/run-tap $(BUILD)/tap $(PROVE_FLAGS) $(patsubst %,tap/%.pl,$(call chosen,$(TAP)))
+
+test-demo: all
+	+@$(SCRIPTS_DIR)/check-demo
 
 server-start: all
-	@$(SCRIPTS_DIR)/scratch-server start
+	+@$(SCRIPTS_DIR)/scratch-server start
 server-stop:
 	@$(SCRIPTS_DIR)/scratch-server stop
 psql:
@@ -64,3 +80,32 @@ $(UNIT:%=$(BUILD)/unit/test_%): $(BUILD)/unit/%: $(call unit_objects,test/unit/%
 
 test-unit: $(patsubst %,$(BUILD)/unit/test_%,$(call chosen,$(UNIT)))
 	@status=0; for program in $^; do $$program || status=1; done; exit $$status
+
+C_FILES = $(wildcard src/*.[ch] src/*/*.[ch] test/unit/*.[ch])
+PERL_FILES = $(wildcard test/tap/*.pl test/tap/lib/*/*.pm)
+SHELL_FILES = .ci/run $(wildcard $(SCRIPTS_DIR)/*)
+LINT_C = $(addprefix lint/,$(filter %.c,$(C_FILES)))
+LINTERS = lint-format lint-layers lint-shell lint-perl $(LINT_C)
+.PHONY: $(LINTERS)
+
+format:
+	clang-format -i $(C_FILES)
+	perltidy --backup-and-modify-in-place --backup-file-extension=/ $(PERL_FILES)
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+	@for file in $(PERL_FILES); do perltidy --standard-output $$file | diff -u $$file - || exit; done
+
+lint-layers:
+	@$(SCRIPTS_DIR)/check-layers
+
+lint-shell:
+	@shellcheck --external-sources $(SHELL_FILES)
+
+lint-perl:
+	@perlcritic --quiet $(PERL_FILES)
+
+# `make lint/src/fdw/scan.c` checks one file.
+$(LINT_C): lint/%: %
+	@$(CC) $(CFLAGS) $(CPPFLAGS) -Werror -fsyntax-only $<
+	@clang-tidy --quiet $< -- $(LANGUAGE_FLAGS) $(CPPFLAGS) -fno-caret-diagnostics

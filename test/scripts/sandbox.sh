@@ -18,31 +18,29 @@ done
 as_owner() {
 	local drop=()
 	((EUID != 0)) || drop=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups)
-	env --chdir="$sandbox" HOME="$sandbox" TMPDIR="$sandbox" PATH="$sandbox/install$bindir:$bindir:$PATH" \
-		"${drop[@]}" "$@"
+	"${drop[@]}" env --chdir="$sandbox" HOME="$sandbox" TMPDIR="$sandbox" \
+		PATH="$sandbox/install$bindir:$bindir:$PATH" "$@"
 }
 
-# Fills the empty $sandbox. The arguments are parts of the checkout to copy into it, because its
-# owner may have no right to read the checkout.
-sandbox_fill() {
-	local install=$sandbox/install directory
-	(
-		umask 022
-		for directory in "$pkglibdir" "$sharedir"; do
-			mkdir -p "$install$directory"
-			cp -Rs "$directory/." "$install$directory"
-		done
+# Makes a sandbox, which goes away when the script exits.
+sandbox_create() {
+	sandbox=$(mktemp -d -t widecol.XXXXXX)
+	trap sandbox_remove EXIT
 
-		# These look for the installation around their real path, so links to them will not do.
-		mkdir -p "$install$bindir"
-		cp "$bindir"/{postgres,initdb,pg_ctl,pg_rewind} "$install$bindir"
+	local install=$sandbox/install
+	mkdir -p "$install"{"$bindir","$pkglibdir","$sharedir"}
+	cp -Rs "$pkglibdir/." "$install$pkglibdir"
+	cp -Rs "$sharedir/." "$install$sharedir"
 
-		# Installing in place could write through a link to an installed widecol_fdw.
-		make -s install DESTDIR="$sandbox/extension"
-		cp -R --remove-destination "$sandbox/extension/." "$install"
+	# These look for the installation around their real path, so links to them will not do.
+	cp "$bindir"/{postgres,initdb,pg_ctl,pg_rewind} "$install$bindir"
 
-		(($# == 0)) || cp -R --parents "$@" "$sandbox"
-	)
+	# Installing in place could write through a link to an installed widecol_fdw.
+	make -s install DESTDIR="$sandbox/extension"
+	cp -R --remove-destination "$sandbox/extension/." "$install"
+
+	# The owner may have no right to read the checkout.
+	cp -R test/tap "$sandbox"
 	((EUID != 0)) || chown -hR nobody: "$sandbox"
 }
 
