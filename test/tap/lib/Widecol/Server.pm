@@ -1,0 +1,129 @@
+package Widecol::Server;
+
+# A PostgreSQL::Test::Cluster that has the extension, and that can be crashed and inspected.
+
+use strict;
+use warnings;
+use parent 'PostgreSQL::Test::Cluster';
+
+use Exporter 'import';
+use IPC::Run ();
+use PostgreSQL::Test::Utils;
+use Test::More;
+use Time::HiRes qw(sleep time);
+
+our @EXPORT_OK = qw(eventually);
+
+# Whether the condition comes true before the timeout of PostgreSQL's own tests.
+sub eventually
+{
+	my ($condition) = @_;
+	my $deadline = time + $PostgreSQL::Test::Utils::timeout_default;
+	until ($condition->())
+	{
+		return 0 if time > $deadline;
+		sleep 0.02;
+	}
+	return 1;
+}
+
+# A running server, with further lines for postgresql.conf.
+sub launch
+{
+	my ($class, $name, @settings) = @_;
+	my $self = bless PostgreSQL::Test::Cluster->new($name), $class;
+	$self->init(extra => ['--encoding=UTF8', '--no-locale']);
+	$self->append_conf('postgresql.conf', $_)
+	  for 'shared_preload_libraries = widecol_fdw', 'wal_level = replica', 'log_statement = none',
+	  "statement_timeout = ${PostgreSQL::Test::Utils::timeout_default}s", @settings;
+	$self->start;
+	$self->query('CREATE EXTENSION widecol_fdw');
+	return $self;
+}
+
+# The output of SQL that must succeed.
+sub query
+{
+	my ($self, $sql) = @_;
+	return $self->safe_psql('postgres', $sql);
+}
+
+# The first error of SQL that should fail, with its SQLSTATE, detail and hint.
+sub error_of
+{
+	my ($self, $sql) = @_;
+	my (undef, undef, $errors) = $self->psql('postgres', "\\set VERBOSITY verbose\n$sql");
+	return $errors;
+}
+
+# Runs a script in the background, going on after errors. Returns a function that waits for its
+# end, and returns its output and the SQLSTATEs of its errors.
+sub spawn
+{
+	my ($self, $script) = @_;
+	my $directory = PostgreSQL::Test::Utils::tempdir();
+	append_to_file("$directory/in", $script);
+	my $psql = IPC::Run::start(
+		[
+			'psql', '-XAt', '--set=VERBOSITY=sqlstate', '-f', "$directory/in",
+			$self->connstr('postgres')
+		],
+		'>',
+		"$directory/out",
+		'2>',
+		"$directory/err"
+	);
+	return sub {
+		$psql->finish;
+		return (slurp_file("$directory/out"), slurp_file("$directory/err") =~ /ERROR: +(\w+)/g);
+	};
+}
+
+# Kills the postmaster and all its children, leaving none of them a moment to tidy up.
+sub kill_all
+{
+	my ($self) = @_;
+	my ($postmaster) = slurp_file($self->data_dir . '/postmaster.pid') =~ /^(\d+)/;
+	kill 'STOP', $postmaster;
+	my ($children) = run_command(['pgrep', '--parent', $postmaster]);
+	my @processes = ($postmaster, split ' ', $children);
+	kill 'STOP', @processes;
+	$self->kill9;
+	kill 'KILL', @processes[1 .. $#processes];
+
+	# Where nothing reaps orphans, as in some containers, a zombie would seem to hold the locks.
+	eventually(sub { (run_command(['ps', '-o', 'stat=', @processes]))[0] !~ /^[^Z]/m })
+	  or die 'the server survived SIGKILL';
+	unlink $self->data_dir . '/postmaster.pid', $self->host . '/.s.PGSQL.' . $self->port . '.lock';
+	return;
+}
+
+# The engine's files in all databases, as sorted paths under the data directory.
+sub files_on_disk
+{
+	my ($self) = @_;
+	my $data = $self->data_dir;
+	my @paths = sort map { substr $_, length "$data/" } glob "'$data'/widecol/*/*";
+	return @paths;
+}
+
+# Tests that the disk comes to hold the files of these tables and no others.
+sub holds_only
+{
+	my ($self, $tables, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	my ($found, $wanted);
+	eventually(
+		sub {
+			$found = join "\n", $self->files_on_disk;
+			$wanted = $self->query(
+				"SELECT path FROM unnest('{@{[join ',', @$tables]}}'::regclass[]) t, widecol.files(t)
+				 ORDER BY path"
+			);
+			return $found eq $wanted;
+		}
+	);
+	return is($found, $wanted, $name);
+}
+
+1;
