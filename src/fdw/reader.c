@@ -1,0 +1,498 @@
+/*
+ * Builds tuples from the cells of a cursor.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "fdw/member.h"
+#include "fdw/reader.h"
+#include "fdw/ts.h"
+
+/* Layout rows tags a cell with the number of the column that shows it, or with this. */
+#define TAG_UNSHOWN 0
+
+struct WcReader
+{
+	const WcTable *table;
+	WcReaderOptions options;
+	WcCursor cursor;
+	const WcSelection *selection;
+	MemoryContext context;
+	MemoryContext fetch_context; /* holds the selection of wc_reader_fetch() */
+
+	bool wants_key;
+	bool wants_ts;
+	bool wants_family;
+	bool wants_qualifier;
+	bool wants_value;
+	bool wants_version;
+
+	/* A cell that was read to find the end of the last tuple, and belongs to the next. */
+	const WcScanCell *ahead;
+	WcRowId id;
+
+	/* layout rows */
+	StringInfoData row;
+
+	/* layout cells */
+	WcInterval versions;
+	Datum *family_names; /* by WcFamily.index, made on first use */
+	Datum *row_values;   /* a tuple with nothing but the current row's key */
+	bool *row_nulls;
+	MemoryContext row_context;
+	bool row_is_stale;
+};
+
+/* The jsonb column whose members are arriving. */
+typedef struct Members
+{
+	const WcColumn *column;
+	JsonbParseState *state;
+} Members;
+
+static bool
+wants(const WcReader *reader, const WcColumn *column)
+{
+	return column != NULL && bms_is_member(column->attnum, reader->options.attrs);
+}
+
+static void
+set_column(TupleTableSlot *slot, const WcColumn *column, Datum value)
+{
+	slot->tts_values[column->attnum - 1] = value;
+	slot->tts_isnull[column->attnum - 1] = false;
+}
+
+static WcCellRef
+cell_ref(const WcReader *reader, const WcScanCell *cell, const WcColumn *column)
+{
+	return (WcCellRef){&reader->table->key, cell->row, reader->cursor.families[cell->family]->name,
+					   cell->qualifier, column != NULL ? column->name : NULL};
+}
+
+static Datum
+decode(const WcReader *reader, const WcScanCell *cell, const WcColumn *column, const WcCodec *codec,
+	   WcBytes bytes)
+{
+	WcCellRef ref = cell_ref(reader, cell, column);
+
+	return wc_value_decode(codec, bytes, &ref);
+}
+
+static _Noreturn void
+report_lost(const WcReader *reader, const WcScanCell *cell, const WcColumn *column)
+{
+	const WcTable *table = reader->table;
+	const WcFamily *family = reader->cursor.families[cell->family];
+
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("the version of column \"%s\" that %s had at that time is no longer kept",
+				   column->name, wc_key_describe(&table->key, cell->row)),
+			errdetail("Newer versions pushed it out of family \"%s\", which keeps " UINT64_FORMAT
+					  " of each column.",
+					  family->name, family->settings.versions),
+			errhint("Ask for a later time. To keep more history from now on, raise the option "
+					"\"versions\" of table \"%s\".",
+					table->owner->name));
+}
+
+static const WcScanCell *
+take_cell(WcReader *reader)
+{
+	const WcScanCell *cell = reader->ahead;
+
+	if (cell == NULL)
+		return wc_cursor_next(&reader->cursor);
+	reader->ahead = NULL;
+	return cell;
+}
+
+static WcColumnRange
+column_range(const WcReader *reader, const WcColumn *column, WcRange qualifiers)
+{
+	bool shown = wants(reader, column);
+
+	return (WcColumnRange){qualifiers, shown, shown ? column->attnum : TAG_UNSHOWN};
+}
+
+/* Layout rows: asks for the wanted cells of a family, and if unshown, for the keys of the rest. */
+static void
+add_mapped_family(WcReader *reader, const WcFamily *family, bool unshown)
+{
+	WcColumnRange *ranges = palloc((2 * family->ncells + 1) * sizeof(WcColumnRange));
+	bool gaps = unshown || wants(reader, family->members);
+	WcRange gap = WC_EVERYTHING;
+	int count = 0;
+
+	for (int i = 0; i < family->ncells; i++)
+	{
+		const WcColumn *column = family->cells[i];
+		bool listed = unshown || wants(reader, column);
+		WcRange point;
+
+		if (!listed && !gaps)
+			continue;
+		point = wc_range_point(wc_current_arena(), column->qualifier);
+		gap.stop = point.start;
+		if (gaps && !wc_range_is_empty(gap))
+			ranges[count++] = column_range(reader, family->members, gap);
+		if (listed)
+			ranges[count++] = column_range(reader, column, point);
+		gap = (WcRange){point.stop, WC_UNBOUNDED};
+	}
+	if (gaps)
+		ranges[count++] = column_range(reader, family->members, gap);
+
+	if (count > 0 || reader->cursor.spec.every_row)
+		wc_cursor_add_family(&reader->cursor, family, ranges, count);
+}
+
+static void
+init_rows(WcReader *reader)
+{
+	bool every_row = !reader->options.sparse;
+
+	/* In the past, a row may have had nothing but versions that are lost now. */
+	bool unshown = reader->wants_ts || (reader->options.as_of && every_row);
+
+	initStringInfo(&reader->row);
+	reader->cursor.spec.every_row = every_row;
+	for (int i = 0; i < reader->table->nfamilies; i++)
+		add_mapped_family(reader, &reader->table->families[i], unshown);
+}
+
+static void
+finish_members(Members *members, TupleTableSlot *slot)
+{
+	JsonbValue *object;
+
+	if (members->column == NULL)
+		return;
+	object = pushJsonbValue(&members->state, WJB_END_OBJECT, NULL);
+	set_column(slot, members->column, JsonbPGetDatum(JsonbValueToJsonb(object)));
+}
+
+static void
+add_member(const WcReader *reader, Members *members, const WcColumn *column, const WcScanCell *cell,
+		   TupleTableSlot *slot)
+{
+	WcCellRef ref = cell_ref(reader, cell, column);
+	JsonbValue value;
+
+	if (members->column != column)
+	{
+		finish_members(members, slot);
+		*members = (Members){.column = column};
+		pushJsonbValue(&members->state, WJB_BEGIN_OBJECT, NULL);
+	}
+	wc_member_decode(WC_ENCODING_TEXT, cell->qualifier, &ref, &value);
+	pushJsonbValue(&members->state, WJB_KEY, &value);
+	wc_member_decode(column->codec.encoding, cell->value, &ref, &value);
+	pushJsonbValue(&members->state, WJB_VALUE, &value);
+}
+
+static bool
+next_row(WcReader *reader, TupleTableSlot *slot)
+{
+	const WcTable *table = reader->table;
+	const WcScanCell *cell = take_cell(reader);
+	Members members = {0};
+	bool has_version = false;
+	int64 newest = WC_TS_MIN;
+
+	if (cell == NULL)
+		return false;
+
+	memset(slot->tts_isnull, true, slot->tts_tupleDescriptor->natts);
+	resetStringInfo(&reader->row);
+	appendBinaryStringInfo(&reader->row, (const char *) cell->row.data, (int) cell->row.len);
+	if (reader->wants_key)
+		wc_key_decode(&table->key, cell->row, slot->tts_values, slot->tts_isnull);
+
+	do
+	{
+		const WcColumn *column = NULL;
+
+		if (cell->kind != WC_SCAN_WITNESS && cell->tag != TAG_UNSHOWN)
+			column = &table->columns[cell->tag - 1];
+
+		if (likely(cell->kind == WC_SCAN_VERSION))
+		{
+			newest = has_version ? Max(newest, cell->ts) : cell->ts;
+			has_version = true;
+			if (column != NULL && column->role == WC_ROLE_CELL)
+				set_column(slot, column, decode(reader, cell, column, &column->codec, cell->value));
+			else if (column != NULL)
+				add_member(reader, &members, column, cell, slot);
+		}
+		else if (cell->kind == WC_SCAN_LOST && (column != NULL || reader->wants_ts))
+			report_lost(reader, cell, column != NULL ? column : table->ts_column);
+		else if (!has_version)
+			newest = cell->ts; /* a row without cells has its marker's timestamp */
+
+		cell = wc_cursor_next(&reader->cursor);
+	} while (cell != NULL && !cell->starts_row);
+
+	reader->ahead = cell;
+	finish_members(&members, slot);
+	if (reader->wants_ts)
+		set_column(slot, table->ts_column, wc_ts_to_datum(table->ts_column->codec.type, newest));
+	return true;
+}
+
+static void
+init_cells(WcReader *reader)
+{
+	const WcTable *table = reader->table;
+
+	reader->wants_family = wants(reader, table->family_column);
+	reader->wants_qualifier = wants(reader, table->qualifier_column);
+	reader->wants_value = wants(reader, table->value_column);
+	reader->wants_version = wants(reader, table->version_column);
+	reader->family_names = palloc0(table->nfamilies * sizeof(Datum));
+	reader->row_values = palloc0(table->ncolumns * sizeof(Datum));
+	reader->row_nulls = memset(palloc(table->ncolumns), true, table->ncolumns);
+	if (reader->wants_key)
+		reader->row_context =
+			AllocSetContextCreate(reader->context, "widecol row key", ALLOCSET_SMALL_SIZES);
+}
+
+static void
+select_cells(WcReader *reader, const WcSelection *selection)
+{
+	const WcTable *table = reader->table;
+	WcScanSpec *spec = &reader->cursor.spec;
+	WcInterval versions = wc_selection_interval(selection, WC_AXIS_VERSION);
+	bool reverse = (reader->options.order & WC_REVERSE_FAMILIES) != 0;
+
+	spec->nfamilies = 0;
+	if (versions.max < Max(versions.min, 1))
+		return;
+	for (int i = 0; i < table->nfamilies; i++)
+	{
+		const WcFamily *family = &table->families[reverse ? table->nfamilies - 1 - i : i];
+
+		if (wc_rangeset_contains(selection->sets[WC_AXIS_FAMILY],
+								 wc_bytes(family->name, strlen(family->name))))
+			wc_cursor_add_qualifiers(&reader->cursor, family, selection->sets[WC_AXIS_QUALIFIER],
+									 reader->wants_value);
+	}
+
+	if (!reader->options.as_of)
+		spec->max_versions = versions.max < PG_INT32_MAX ? (uint64) versions.max : WC_ALL_VERSIONS;
+
+	/* The scan counts versions inside the time range, and the column counts from the newest. */
+	reader->versions = versions;
+	spec->number_versions = reader->wants_version || versions.min > 1 ||
+							(versions.max < PG_INT32_MAX && spec->max_ts != WC_TS_END);
+}
+
+static const WcScanCell *
+next_version(WcReader *reader)
+{
+	for (;;)
+	{
+		const WcScanCell *cell = take_cell(reader);
+
+		if (cell == NULL)
+			return NULL;
+		if (unlikely(cell->kind == WC_SCAN_LOST))
+			report_lost(reader, cell, reader->table->value_column);
+		reader->row_is_stale |= cell->starts_row;
+		if (!reader->cursor.spec.number_versions ||
+			((int64) cell->version >= reader->versions.min &&
+			 (int64) cell->version <= reader->versions.max))
+			return cell;
+	}
+}
+
+static void
+decode_row_key(WcReader *reader, WcBytes row)
+{
+	MemoryContext caller = MemoryContextSwitchTo(reader->row_context);
+
+	MemoryContextReset(reader->row_context);
+	wc_key_decode(&reader->table->key, row, reader->row_values, reader->row_nulls);
+	reader->row_is_stale = false;
+	MemoryContextSwitchTo(caller);
+}
+
+static Datum
+family_name(WcReader *reader, const WcFamily *family, const WcScanCell *cell)
+{
+	Datum *name = &reader->family_names[family->index];
+
+	if (unlikely(*name == 0))
+	{
+		const WcColumn *column = reader->table->family_column;
+		MemoryContext caller = MemoryContextSwitchTo(reader->context);
+
+		*name = decode(reader, cell, column, &column->codec,
+					   wc_bytes(family->name, strlen(family->name)));
+		MemoryContextSwitchTo(caller);
+	}
+	return *name;
+}
+
+static bool
+next_cell(WcReader *reader, TupleTableSlot *slot)
+{
+	const WcTable *table = reader->table;
+	const WcScanCell *cell = next_version(reader);
+	const WcFamily *family;
+
+	if (cell == NULL)
+		return false;
+	family = reader->cursor.families[cell->family];
+	reader->id = (WcRowId){cell->row, family->id, cell->qualifier, cell->ts};
+
+	if (reader->row_is_stale && reader->wants_key)
+		decode_row_key(reader, cell->row);
+	for (int i = 0; i < table->ncolumns; i++)
+	{
+		slot->tts_values[i] = reader->row_values[i];
+		slot->tts_isnull[i] = reader->row_nulls[i];
+	}
+	if (reader->wants_family)
+		set_column(slot, table->family_column, family_name(reader, family, cell));
+	if (reader->wants_qualifier)
+		set_column(slot, table->qualifier_column,
+				   decode(reader, cell, table->qualifier_column, &table->qualifier_column->codec,
+						  cell->qualifier));
+	if (reader->wants_ts)
+		set_column(slot, table->ts_column, wc_ts_to_datum(table->ts_column->codec.type, cell->ts));
+	if (reader->wants_value)
+		set_column(slot, table->value_column,
+				   decode(reader, cell, table->value_column, family->value_codec, cell->value));
+	if (reader->wants_version)
+		set_column(slot, table->version_column,
+				   Int32GetDatum((int32) Min(cell->version, PG_INT32_MAX)));
+
+	/* The next cell may say that a lost version overrules this one. */
+	if (reader->options.as_of)
+	{
+		reader->ahead = cell = wc_cursor_next(&reader->cursor);
+		if (cell != NULL && cell->kind == WC_SCAN_LOST && !cell->starts_row)
+			report_lost(reader, cell, table->value_column);
+	}
+	return true;
+}
+
+Bitmapset *
+wc_reader_all_attrs(const WcTable *table)
+{
+	return bms_add_range(NULL, 1, table->ncolumns);
+}
+
+WcReader *
+wc_reader_create(const WcTable *table, Snapshot snapshot, const WcReaderOptions *options)
+{
+	WcReader *reader = palloc0(sizeof(WcReader));
+	WcScanSpec *spec = &reader->cursor.spec;
+
+	reader->table = table;
+	reader->options = *options;
+	reader->context = CurrentMemoryContext;
+	reader->wants_ts = wants(reader, table->ts_column);
+	for (int i = 0; i < table->key.nparts; i++)
+		reader->wants_key |= bms_is_member(table->key.parts[i].attnum, options->attrs);
+
+	wc_cursor_init(&reader->cursor, table, snapshot);
+	spec->reverse_rows = (options->order & WC_REVERSE_ROWS) != 0;
+	spec->reverse_columns = (options->order & WC_REVERSE_QUALIFIERS) != 0;
+	spec->report_lost = options->as_of;
+	if (table->layout == WC_LAYOUT_ROWS)
+		init_rows(reader);
+	else
+		init_cells(reader);
+	return reader;
+}
+
+void
+wc_reader_select(WcReader *reader, const WcSelection *selection)
+{
+	reader->selection = selection;
+	wc_cursor_set_time(&reader->cursor, wc_selection_interval(selection, WC_AXIS_TS));
+	if (reader->table->layout == WC_LAYOUT_CELLS)
+		select_cells(reader, selection);
+}
+
+void
+wc_reader_seek(WcReader *reader, WcRange rows)
+{
+	reader->ahead = NULL;
+	wc_cursor_seek(&reader->cursor, reader->selection, rows);
+}
+
+bool
+wc_reader_next(WcReader *reader, TupleTableSlot *slot)
+{
+	ExecClearTuple(slot);
+	if (!(reader->table->layout == WC_LAYOUT_ROWS ? next_row(reader, slot)
+												  : next_cell(reader, slot)))
+		return false;
+	ExecStoreVirtualTuple(slot);
+	return true;
+}
+
+WcRowId
+wc_reader_row_id(const WcReader *reader)
+{
+	if (reader->table->layout == WC_LAYOUT_ROWS)
+		return (WcRowId){.row = wc_bytes(reader->row.data, reader->row.len)};
+	return reader->id;
+}
+
+static WcRangeSet
+only(WcBytes bytes)
+{
+	return wc_rangeset_of(wc_range_point(wc_current_arena(), bytes));
+}
+
+static WcSelection *
+select_one(const WcTable *table, const WcRowId *id)
+{
+	WcSelection *selection = wc_selection_create(&table->key);
+
+	selection->rows = wc_range_point(wc_current_arena(), id->row);
+	if (table->layout == WC_LAYOUT_ROWS)
+		return selection;
+
+	for (int i = 0; i < table->nfamilies; i++)
+	{
+		const char *name = table->families[i].name;
+
+		if (table->families[i].id == id->family)
+			wc_selection_restrict(selection, WC_AXIS_FAMILY, only(wc_bytes(name, strlen(name))));
+	}
+	wc_selection_restrict(selection, WC_AXIS_QUALIFIER, only(id->qualifier));
+	wc_selection_restrict_interval(selection, WC_AXIS_TS, (WcInterval){id->ts, id->ts});
+	return selection;
+}
+
+bool
+wc_reader_fetch(WcReader *reader, Snapshot snapshot, const WcRowId *id, TupleTableSlot *slot)
+{
+	MemoryContext caller;
+
+	if (reader->fetch_context == NULL)
+		reader->fetch_context =
+			AllocSetContextCreate(reader->context, "widecol fetch", ALLOCSET_SMALL_SIZES);
+	wc_read_set_snapshot(reader->cursor.scan, snapshot);
+
+	MemoryContextReset(reader->fetch_context);
+	caller = MemoryContextSwitchTo(reader->fetch_context);
+	wc_reader_select(reader, select_one(reader->table, id));
+	MemoryContextSwitchTo(caller);
+
+	wc_reader_seek(reader, WC_EVERYTHING);
+	return wc_reader_next(reader, slot);
+}
+
+const WcCursor *
+wc_reader_cursor(const WcReader *reader)
+{
+	return &reader->cursor;
+}
