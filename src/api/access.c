@@ -2,6 +2,7 @@
 
 #include "miscadmin.h"
 #include "utils/acl.h"
+#include "utils/lsyscache.h"
 
 #include "api/access.h"
 #include "server/compat.h"
@@ -130,11 +131,11 @@ wc_access_check_ts(const WcAccess *access)
 		check_grants(access, access->table->ts_column, access->partial);
 }
 
-static void
-check_owner(const WcTable *table)
+void
+wc_access_check_owner(Oid relid)
 {
-	if (!wc_owns_relation(table->relid))
-		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_FOREIGN_TABLE, table->name);
+	if (!wc_owns_relation(relid))
+		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_FOREIGN_TABLE, get_rel_name(relid));
 }
 
 const WcTable *
@@ -142,7 +143,7 @@ wc_access_open_owned(Oid relid)
 {
 	const WcTable *table = wc_table_open(relid, AccessShareLock);
 
-	check_owner(table);
-	check_owner(table->owner);
+	wc_access_check_owner(table->relid);
+	wc_access_check_owner(table->owner->relid);
 	return table;
 }

@@ -28,6 +28,9 @@ extern void wc_access_check_column(const WcAccess *access, WcColumnName name);
 extern void wc_access_check_all(const WcAccess *access);
 extern void wc_access_check_ts(const WcAccess *access);
 
+/* Takes no lock, so that it can come before a strong one. */
+extern void wc_access_check_owner(Oid relid);
+
 /* Raises unless the user owns the table, and the table that owns its storage. */
 extern const WcTable *wc_access_open_owned(Oid relid);
 

@@ -346,7 +346,7 @@ next_cell(WcReader *reader, TupleTableSlot *slot)
 	if (cell == NULL)
 		return false;
 	family = reader->cursor.families[cell->family];
-	reader->id = (WcRowId){cell->row, family->id, cell->qualifier, cell->ts};
+	reader->id = (WcRowId){cell->row, family, cell->qualifier, cell->ts};
 
 	if (reader->row_is_stale && reader->wants_key)
 		decode_row_key(reader, cell->row);
@@ -460,13 +460,8 @@ select_one(const WcTable *table, const WcRowId *id)
 	if (table->layout == WC_LAYOUT_ROWS)
 		return selection;
 
-	for (int i = 0; i < table->nfamilies; i++)
-	{
-		const char *name = table->families[i].name;
-
-		if (table->families[i].id == id->family)
-			wc_selection_restrict(selection, WC_AXIS_FAMILY, only(wc_bytes(name, strlen(name))));
-	}
+	wc_selection_restrict(selection, WC_AXIS_FAMILY,
+						  only(wc_bytes(id->family->name, strlen(id->family->name))));
 	wc_selection_restrict(selection, WC_AXIS_QUALIFIER, only(id->qualifier));
 	wc_selection_restrict_interval(selection, WC_AXIS_TS, (WcInterval){id->ts, id->ts});
 	return selection;

@@ -6,18 +6,23 @@
 
 #include "nodes/execnodes.h"
 
-#include "base/bytes.h"
-#include "base/family.h"
+#include "fdw/table.h"
 
 typedef struct WcRowId
 {
 	WcBytes row;
 
-	/* layout cells only; otherwise zero */
-	WcFamilyId family;
+	/* layout cells only */
+	const WcFamily *family;
 	WcBytes qualifier;
 	int64 ts;
 } WcRowId;
+
+static inline WcColumnName
+wc_rowid_column(const WcRowId *id)
+{
+	return (WcColumnName){id->family, id->qualifier};
+}
 
 /* The ctids of one relation in one statement. They take bounded memory and need no cleanup. */
 typedef struct WcRowIds WcRowIds;
@@ -27,5 +32,10 @@ extern WcRowIds *wc_rowid_begin(ForeignScanState *node, const Bitmapset *attrs);
 
 /* A new ctid, which the scan puts in its slot's tts_tid. */
 extern ItemPointerData wc_rowid_assign(WcRowIds *ids, const WcRowId *id);
+
+/* The wrapper's GetForeignRowMarkType and RefetchForeignRow. */
+extern RowMarkType wc_rowid_mark_type(RangeTblEntry *rte, LockClauseStrength strength);
+extern void wc_rowid_refetch(EState *estate, ExecRowMark *mark, Datum ctid, TupleTableSlot *slot,
+							 bool *updated);
 
 #endif
