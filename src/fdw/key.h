@@ -13,6 +13,8 @@
 
 #include "fdw/value.h"
 
+#define WC_MAX_KEY_PARTS 32
+
 typedef struct WcKeyPart
 {
 	AttrNumber attnum;
@@ -23,8 +25,8 @@ typedef struct WcKeyPart
 	int width;       /* bytes; 0 for text and bytea */
 
 	/* private */
+	int32 precision; /* of a timestamp, or -1 */
 	WcCodec codec;
-	bool constrained; /* by a domain or a typmod */
 } WcKeyPart;
 
 typedef struct WcKey
@@ -33,10 +35,21 @@ typedef struct WcKey
 	bool raw;
 	int nparts;
 	WcKeyPart *parts;
+
+	/* private: the text form is that of the only part, or of a record of the parts */
+	TupleDesc record;
+	FmgrInfo *input;
+	FmgrInfo *output;
 } WcKey;
 
-/* Adds a column to a key that began zeroed but for relid. Refuses a type that no key can have. */
-extern void wc_key_add_part(WcKey *key, Form_pg_attribute attribute, bool descending);
+typedef struct WcKeyColumn
+{
+	AttrNumber attnum;
+	bool descending;
+} WcKeyColumn;
+
+/* Takes a list of WcKeyColumn. Refuses a type that no key can have. */
+extern void wc_key_init(WcKey *key, Oid relid, TupleDesc desc, List *columns);
 
 /* Such as "integer, text DESC". Keys with equal signatures have the same bytes. */
 extern char *wc_key_signature(const WcKey *key);
@@ -70,6 +83,9 @@ extern void wc_key_check(const WcKey *key, WcBytes row);
  */
 extern WcBytes wc_key_from_text(const WcKey *key, WcBytes form);
 extern text *wc_key_to_text(const WcKey *key, WcBytes row);
+
+/* Whether the user may read a column of the key's table, so that a message may quote it. */
+extern bool wc_key_may_show(const WcKey *key, AttrNumber attnum);
 
 /* For a message: row "BABA", or just "a row" if the user may not read the key columns. */
 extern char *wc_key_describe(const WcKey *key, WcBytes row);

@@ -9,9 +9,9 @@
 
 #include "fmgr.h"
 #include "lib/stringinfo.h"
+#include "port/pg_bswap.h"
 
 #include "base/bytes.h"
-#include "fdw/canonical.h"
 
 typedef enum WcEncoding
 {
@@ -40,11 +40,8 @@ typedef struct WcCodec
 
 	/* private */
 	WcCodecPath path;
-	int width;
-	WcSensitivity sensitivity;
-	Oid io_param;
-	FmgrInfo *reader;
-	FmgrInfo *writer;
+	size_t width; /* of an integer or float; for text, the length up to which it surely fits */
+	struct WcTypeCalls *calls;
 } WcCodec;
 
 /* Names the cell being read, for the error that says it cannot be. */
@@ -66,6 +63,11 @@ extern WcBytes wc_value_encode(const WcCodec *codec, Datum value, StringInfo scr
 /* Applies the typmod and a domain's constraints. The result does not point into the bytes. */
 extern Datum wc_value_decode(const WcCodec *codec, WcBytes bytes, const WcCellRef *cell);
 
+/* Applies a domain's constraints to a value of the base type. */
+extern void wc_value_check_domain(const WcCodec *codec, Datum value, const WcCellRef *cell);
+
+extern bool wc_value_is_text(WcBytes bytes);
+
 /* Raises, with a hint at the bytea forms, unless the bytes are text in the database's encoding. */
 extern void wc_value_check_text(WcBytes bytes, const WcCellRef *cell);
 extern text *wc_value_to_text(WcBytes bytes, const WcCellRef *cell);
@@ -79,5 +81,42 @@ extern char *wc_value_describe(WcBytes bytes);
 
 /* Call in PG_CATCH, in the context that PG_TRY began in. Rethrows, naming the cell if at fault. */
 extern _Noreturn void wc_value_rethrow(Oid type, const WcCellRef *cell);
+
+/* The bits of a value of 2, 4 or 8 bytes, such as an integer, a float or a date; and back. */
+static inline int64
+wc_value_bits(Datum value, size_t width)
+{
+	if (width == sizeof(int64))
+		return DatumGetInt64(value);
+	return width == sizeof(int32) ? DatumGetInt32(value) : DatumGetInt16(value);
+}
+
+static inline Datum
+wc_value_from_bits(int64 bits, size_t width)
+{
+	if (width == sizeof(int64))
+		return Int64GetDatum(bits);
+	return width == sizeof(int32) ? Int32GetDatum((int32) bits) : Int16GetDatum((int16) bits);
+}
+
+/* An unsigned number of 2, 4 or 8 bytes. */
+static inline uint64
+wc_value_big_endian(const uint8 *data, size_t width)
+{
+	uint64 wide;
+	uint32 narrow;
+
+	if (width == sizeof(wide))
+	{
+		memcpy(&wide, data, sizeof(wide));
+		return pg_ntoh64(wide);
+	}
+	if (width == sizeof(narrow))
+	{
+		memcpy(&narrow, data, sizeof(narrow));
+		return pg_ntoh32(narrow);
+	}
+	return (uint64) data[0] << BITS_PER_BYTE | data[1];
+}
 
 #endif
