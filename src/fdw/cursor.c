@@ -24,6 +24,7 @@ wc_cursor_init(WcCursor *cursor, const WcTable *table, Snapshot snapshot)
 		.scan = wc_read_begin(table->storage, snapshot),
 		.spec = {.min_ts = WC_TS_MIN, .max_ts = WC_TS_END, .max_versions = 1},
 		.families = palloc(table->nfamilies * sizeof(WcFamily *)),
+		.table = table,
 		.selected = palloc(table->nfamilies * sizeof(WcFamilySelection)),
 		.steps = palloc(table->key.nparts * sizeof(int)),
 		.exhausted = true,

@@ -15,6 +15,7 @@ typedef struct WcCursor
 	uint64 seeks;
 
 	/* private */
+	const WcTable *table;
 	WcFamilySelection *selected;
 	const WcSelection *selection;
 	WcRange rows;
@@ -58,6 +59,14 @@ wc_cursor_next(WcCursor *cursor)
 	if (likely(cell != NULL) && !(cell->starts_row && cursor->filtered > cursor->enumerated))
 		return cell;
 	return wc_cursor_advance(cursor, cell);
+}
+
+/* Names a cell for an error message. column is the SQL column that shows it, or NULL. */
+static inline WcCellRef
+wc_cursor_cell_ref(const WcCursor *cursor, const WcScanCell *cell, const char *column)
+{
+	return (WcCellRef){&cursor->table->key, cell->row, cursor->families[cell->family]->name,
+					   cell->qualifier, column};
 }
 
 #endif

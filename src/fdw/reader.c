@@ -65,18 +65,11 @@ set_column(TupleTableSlot *slot, const WcColumn *column, Datum value)
 	slot->tts_isnull[column->attnum - 1] = false;
 }
 
-static WcCellRef
-cell_ref(const WcReader *reader, const WcScanCell *cell, const WcColumn *column)
-{
-	return (WcCellRef){&reader->table->key, cell->row, reader->cursor.families[cell->family]->name,
-					   cell->qualifier, column != NULL ? column->name : NULL};
-}
-
 static Datum
 decode(const WcReader *reader, const WcScanCell *cell, const WcColumn *column, const WcCodec *codec,
 	   WcBytes bytes)
 {
-	WcCellRef ref = cell_ref(reader, cell, column);
+	WcCellRef ref = wc_cursor_cell_ref(&reader->cursor, cell, column->name);
 
 	return wc_value_decode(codec, bytes, &ref);
 }
@@ -178,7 +171,7 @@ static void
 add_member(const WcReader *reader, Members *members, const WcColumn *column, const WcScanCell *cell,
 		   TupleTableSlot *slot)
 {
-	WcCellRef ref = cell_ref(reader, cell, column);
+	WcCellRef ref = wc_cursor_cell_ref(&reader->cursor, cell, column->name);
 	JsonbValue value;
 
 	if (members->column != column)
@@ -274,8 +267,7 @@ select_cells(WcReader *reader, const WcSelection *selection)
 	{
 		const WcFamily *family = &table->families[reverse ? table->nfamilies - 1 - i : i];
 
-		if (wc_rangeset_contains(selection->sets[WC_AXIS_FAMILY],
-								 wc_bytes(family->name, strlen(family->name))))
+		if (wc_selection_has_family(selection, family))
 			wc_cursor_add_qualifiers(&reader->cursor, family, selection->sets[WC_AXIS_QUALIFIER],
 									 reader->wants_value);
 	}

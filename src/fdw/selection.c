@@ -56,6 +56,13 @@ wc_selection_restrict(WcSelection *selection, WcAxis axis, WcRangeSet set)
 	selection->sets[axis] = wc_rangeset_intersect(selection->sets[axis], set);
 }
 
+bool
+wc_selection_has_family(const WcSelection *selection, const WcFamily *family)
+{
+	return wc_rangeset_contains(selection->sets[WC_AXIS_FAMILY],
+								wc_bytes(family->name, strlen(family->name)));
+}
+
 static WcRange
 integer_point(int64 value)
 {

@@ -61,6 +61,8 @@ extern Oid wc_axis_type(const WcColumn *column);
 extern WcSelection *wc_selection_create(const WcKey *key);
 extern void wc_selection_restrict(WcSelection *selection, WcAxis axis, WcRangeSet set);
 
+extern bool wc_selection_has_family(const WcSelection *selection, const WcFamily *family);
+
 /* For WC_AXIS_TS and WC_AXIS_VERSION. */
 extern WcRange wc_selection_interval_range(WcInterval interval);
 extern void wc_selection_restrict_interval(WcSelection *selection, WcAxis axis,

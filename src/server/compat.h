@@ -14,4 +14,32 @@
 #define wc_owns_relation(relid) pg_class_ownercheck(relid, GetUserId())
 #endif
 
+/* Whether the result of find_nonnullable_vars() holds a Var. */
+#if PG_VERSION_NUM >= 160000
+#include "nodes/multibitmapset.h"
+#define wc_is_nonnullable(vars, var)                                                               \
+	mbms_is_member((var)->varno, (var)->varattno - FirstLowInvalidHeapAttributeNumber, vars)
+#else
+#define wc_is_nonnullable(vars, var) list_member(vars, var)
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define wc_estimate_array_length(root, array) estimate_array_length(root, array)
+#else
+#define wc_estimate_array_length(root, array) estimate_array_length(array)
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#define wc_collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
+#define wc_pathkey_descends(pathkey) ((pathkey)->pk_cmptype == COMPARE_GT)
+#define wc_pathkey_direction(descending) ((descending) ? COMPARE_GT : COMPARE_LT)
+#else
+#define wc_collation_is_c(collation) lc_collate_is_c(collation)
+#define wc_pathkey_descends(pathkey) ((pathkey)->pk_strategy == BTGreaterStrategyNumber)
+#define wc_pathkey_direction(descending)                                                           \
+	((descending) ? BTGreaterStrategyNumber : BTLessStrategyNumber)
+#endif
+
 #endif

@@ -1,0 +1,27 @@
+/*
+ * The wrapper's callbacks.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+
+#include "fdw/analyze.h"
+#include "fdw/ddl.h"
+#include "fdw/modify.h"
+#include "fdw/plan.h"
+#include "fdw/scan.h"
+
+PG_FUNCTION_INFO_V1(widecol_fdw_handler);
+
+Datum
+widecol_fdw_handler(PG_FUNCTION_ARGS)
+{
+	FdwRoutine *routine = makeNode(FdwRoutine);
+
+	wc_plan_add_callbacks(routine);
+	wc_scan_add_callbacks(routine);
+	wc_analyze_add_callbacks(routine);
+	wc_modify_add_callbacks(routine);
+	routine->ExecForeignTruncate = wc_ddl_truncate;
+	PG_RETURN_POINTER(routine);
+}

@@ -1,0 +1,183 @@
+/*
+ * Runs a foreign scan. Nothing is evaluated or read before the first row is asked for, so EXPLAIN,
+ * pruned partitions and parameters that are set later cost nothing.
+ */
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+
+#include "fdw/parallel.h"
+#include "fdw/scan.h"
+
+typedef struct Scanning
+{
+	const WcTable *table;
+	WcPushed pushed;
+	WcReader *reader;
+	MemoryContext selection_context;
+	bool started;
+	WcRowIds *row_ids; /* if the query locks the rows */
+
+	/* parallel scans */
+	WcCuts cuts;
+	WcSharedScan *shared;
+	WcScanCounts workers;
+} Scanning;
+
+static void
+begin_foreign_scan(ForeignScanState *node, int eflags)
+{
+	ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
+	Scanning *scan = palloc0(sizeof(Scanning));
+
+	scan->table = wc_table_open(RelationGetRelid(node->ss.ss_currentRelation), AccessShareLock);
+	scan->pushed = wc_pushed_begin(plan->fdw_private, plan->fdw_exprs, &node->ss.ps);
+	if ((eflags & EXEC_FLAG_EXPLAIN_ONLY) == 0)
+		scan->row_ids = wc_rowid_begin(node, scan->pushed.options.attrs);
+	node->fdw_state = scan;
+}
+
+static void
+start(ForeignScanState *node, Scanning *scan)
+{
+	EState *estate = node->ss.ps.state;
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(scan));
+
+	if (scan->reader == NULL)
+	{
+		scan->reader = wc_reader_create(scan->table, estate->es_snapshot, &scan->pushed.options);
+		scan->selection_context = AllocSetContextCreate(CurrentMemoryContext, "widecol selection",
+														ALLOCSET_DEFAULT_SIZES);
+	}
+	MemoryContextReset(scan->selection_context);
+	MemoryContextSwitchTo(scan->selection_context);
+	wc_reader_select(scan->reader,
+					 wc_pushed_select(&scan->pushed, scan->table, node->ss.ps.ps_ExprContext));
+	MemoryContextSwitchTo(caller);
+
+	/* A shared scan starts at the end of an empty range, and so goes on to claim one. */
+	wc_reader_seek(scan->reader,
+				   scan->shared == NULL ? WC_EVERYTHING : (WcRange){WC_EMPTY, WC_EMPTY});
+	scan->started = true;
+}
+
+static TupleTableSlot *
+iterate_foreign_scan(ForeignScanState *node)
+{
+	Scanning *scan = node->fdw_state;
+	TupleTableSlot *slot = node->ss.ss_ScanTupleSlot;
+
+	if (unlikely(!scan->started))
+		start(node, scan);
+
+	while (unlikely(!wc_reader_next(scan->reader, slot)))
+	{
+		bool reverse = (scan->pushed.options.order & WC_REVERSE_ROWS) != 0;
+		WcRange rows;
+
+		if (scan->shared == NULL || !wc_parallel_next(scan->shared, reverse, &rows))
+			return slot;
+		wc_reader_seek(scan->reader, rows);
+	}
+
+	if (unlikely(scan->row_ids != NULL))
+	{
+		WcRowId id = wc_reader_row_id(scan->reader);
+
+		slot->tts_tid = wc_rowid_assign(scan->row_ids, &id);
+	}
+	return slot;
+}
+
+static void
+rescan_foreign_scan(ForeignScanState *node)
+{
+	((Scanning *) node->fdw_state)->started = false;
+}
+
+/* A reader holds nothing but memory. */
+static void
+end_foreign_scan(ForeignScanState *node)
+{
+}
+
+static WcScanCounts
+own_counts(const Scanning *scan)
+{
+	return wc_counts_of(scan->reader != NULL ? wc_reader_cursor(scan->reader) : NULL);
+}
+
+static void
+explain_foreign_scan(ForeignScanState *node, ExplainState *es)
+{
+	Scanning *scan = node->fdw_state;
+	Scan *plan = (Scan *) node->ss.ps.plan;
+	WcScanCounts counts = own_counts(scan);
+
+	wc_counts_add(&counts, scan->workers);
+	wc_explain_pushed(&scan->pushed, scan->table, &plan->plan, plan->scanrelid, es);
+	wc_explain_counts(counts, es);
+}
+
+static Size
+estimate_dsm_foreign_scan(ForeignScanState *node, ParallelContext *parallel)
+{
+	Scanning *scan = node->fdw_state;
+
+	scan->cuts = wc_parallel_cut(scan->table, parallel->nworkers);
+	return wc_parallel_size(scan->cuts);
+}
+
+static void
+initialize_dsm_foreign_scan(ForeignScanState *node, ParallelContext *parallel, void *shared)
+{
+	Scanning *scan = node->fdw_state;
+
+	scan->shared = shared;
+	wc_parallel_create(scan->shared, scan->cuts);
+}
+
+static void
+reinitialize_dsm_foreign_scan(ForeignScanState *node, ParallelContext *parallel, void *shared)
+{
+	wc_parallel_rewind(shared);
+}
+
+static void
+initialize_worker_foreign_scan(ForeignScanState *node, shm_toc *toc, void *shared)
+{
+	((Scanning *) node->fdw_state)->shared = shared;
+	wc_parallel_attach(shared);
+}
+
+/* The shared memory is about to go. */
+static void
+shutdown_foreign_scan(ForeignScanState *node)
+{
+	Scanning *scan = node->fdw_state;
+
+	if (scan == NULL || scan->shared == NULL)
+		return;
+	if (IsParallelWorker())
+		wc_parallel_add_counts(scan->shared, own_counts(scan));
+	else
+		wc_counts_add(&scan->workers, wc_parallel_add_counts(scan->shared, (WcScanCounts){0}));
+	scan->shared = NULL;
+}
+
+void
+wc_scan_add_callbacks(FdwRoutine *routine)
+{
+	routine->BeginForeignScan = begin_foreign_scan;
+	routine->IterateForeignScan = iterate_foreign_scan;
+	routine->ReScanForeignScan = rescan_foreign_scan;
+	routine->EndForeignScan = end_foreign_scan;
+	routine->ExplainForeignScan = explain_foreign_scan;
+	routine->EstimateDSMForeignScan = estimate_dsm_foreign_scan;
+	routine->InitializeDSMForeignScan = initialize_dsm_foreign_scan;
+	routine->ReInitializeDSMForeignScan = reinitialize_dsm_foreign_scan;
+	routine->InitializeWorkerForeignScan = initialize_worker_foreign_scan;
+	routine->ShutdownForeignScan = shutdown_foreign_scan;
+}
