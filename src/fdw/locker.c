@@ -1,16 +1,48 @@
 #include "postgres.h"
 
+#include <xxhash.h>
+
 #include "access/xact.h"
+#include "catalog/pg_class.h"
+#include "executor/executor.h"
 #include "utils/snapmgr.h"
 
 #include "fdw/locker.h"
 #include "fdw/reader.h"
 #include "server/rowlock.h"
 
-WcLocker
-wc_locker_begin(const WcTable *table, Snapshot snapshot, Bitmapset *attrs)
+#define MAX_KNOWN_ROWS 65536
+
+typedef struct KnownRow
 {
-	return (WcLocker){.probe = wc_probe_begin(table), .snapshot = snapshot, .attrs = attrs};
+	XXH128_hash_t digest;
+	SubTransactionId subtransaction; /* a cursor may outlive it, and the lock would not */
+	bool by_others;
+} KnownRow;
+
+/* Whether the statement writes to a foreign table anywhere but in the caller's node. */
+static bool
+has_other_writers(EState *estate, const List *own_relations)
+{
+	ListCell *cell;
+
+	if (own_relations != NIL && !estate->es_plannedstmt->hasModifyingCTE)
+		return false;
+	foreach (cell, estate->es_plannedstmt->resultRelations)
+		if (exec_rt_fetch(lfirst_int(cell), estate)->relkind == RELKIND_FOREIGN_TABLE &&
+			!list_member_int(own_relations, lfirst_int(cell)))
+			return true;
+	return false;
+}
+
+WcLocker
+wc_locker_begin(const WcTable *table, EState *estate, const List *own_relations, Bitmapset *attrs)
+{
+	return (WcLocker){.probe = wc_probe_begin(table),
+					  .snapshot = estate->es_snapshot,
+					  .shares_command = table->layout == WC_LAYOUT_CELLS &&
+										has_other_writers(estate, own_relations),
+					  .attrs = attrs};
 }
 
 /* A locked row no longer changes, so any new snapshot shows the same state of it. */
@@ -27,16 +59,41 @@ wc_locker_push_snapshot(const WcLocker *locker, bool own_writes)
 						   own_writes ? GetCurrentCommandId(false) + 1 : locker->snapshot->curcid);
 }
 
-static WcLockResult
-judge_row(WcRowChanges changes)
+static WcRowChanges
+row_changes(WcLocker *locker, WcBytes row)
 {
-	if (changes.by_this_command)
-		return WC_LOCK_SKIP;
-	if (changes.by_later_command)
-		return WC_LOCK_CHANGED_LATER;
-	if (changes.by_others)
-		return IsolationUsesXactSnapshot() ? WC_LOCK_CONFLICT : WC_LOCK_RECHECK;
-	return WC_LOCK_UNCHANGED;
+	PushActiveSnapshot(locker->snapshot);
+
+	WcRowChanges changes = wc_probe_changes(&locker->probe, row);
+
+	PopActiveSnapshot();
+	return changes;
+}
+
+/* Finding out walks the row, so it must not be done again for each of a wide row's versions. */
+static bool
+is_written_by_others(WcLocker *locker, WcBytes row)
+{
+	XXH128_hash_t digest = XXH3_128bits(row.data, row.len);
+	SubTransactionId subtransaction = GetCurrentSubTransactionId();
+	bool found;
+
+	if (locker->known_rows == NULL || hash_get_num_entries(locker->known_rows) >= MAX_KNOWN_ROWS)
+	{
+		HASHCTL control = {.keysize = sizeof(digest),
+						   .entrysize = sizeof(KnownRow),
+						   .hcxt = locker->probe.context};
+
+		hash_destroy(locker->known_rows);
+		locker->known_rows =
+			hash_create("widecol locked rows", 8, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	}
+
+	KnownRow *known = hash_search(locker->known_rows, &digest, HASH_ENTER, &found);
+
+	if (!found || known->subtransaction != subtransaction)
+		*known = (KnownRow){digest, subtransaction, row_changes(locker, row).by_others};
+	return known->by_others;
 }
 
 static WcVersion
@@ -51,35 +108,32 @@ read_version(WcLocker *locker, const WcRowId *id, Snapshot base, CommandId curci
 	return version;
 }
 
+/* Whether another snapshot shows the version otherwise than the statement now finds it. */
 static bool
-versions_differ(WcVersion a, WcVersion b)
+differs_under(WcLocker *locker, const WcRowId *id, Snapshot base, CommandId curcid)
 {
-	return a.found != b.found || !wc_bytes_equal(a.value, b.value);
+	WcVersion other = read_version(locker, id, base, curcid);
+	WcVersion found = read_version(locker, id, final_state(locker), locker->snapshot->curcid);
+
+	return other.found != found.found || !wc_bytes_equal(other.value, found.value);
 }
 
-/* Keeps of the changes to a row key those that matter to one version. */
+/* Compares the version itself, wherever a write to its row key is possible. */
 static WcRowChanges
-narrow_to_version(WcLocker *locker, const WcRowId *id, WcRowChanges changes)
+version_changes(WcLocker *locker, const WcRowId *id)
 {
 	CommandId command = locker->snapshot->curcid;
+	CommandId latest_command = GetCurrentCommandId(false);
+	WcRowChanges changes;
 
-	changes.by_this_command &= !locker->sole_writer;
-	if (!changes.by_others && !changes.by_this_command && !changes.by_later_command)
-		return changes;
-
-	WcVersion version = read_version(locker, id, final_state(locker), command);
-
-	if (changes.by_this_command)
-		changes.by_this_command =
-			versions_differ(version, read_version(locker, id, final_state(locker), command + 1));
-	if (changes.by_later_command)
-		changes.by_later_command = versions_differ(
-			version, read_version(locker, id, final_state(locker), GetCurrentCommandId(false) + 1));
+	changes.by_this_command =
+		locker->shares_command && differs_under(locker, id, final_state(locker), command + 1);
+	changes.by_later_command = latest_command > command &&
+							   differs_under(locker, id, final_state(locker), latest_command + 1);
 
 	/* READ COMMITTED rechecks in any case, since the version's number may have changed. */
-	if (changes.by_others && IsolationUsesXactSnapshot())
-		changes.by_others =
-			versions_differ(version, read_version(locker, id, locker->snapshot, command));
+	changes.by_others = locker->by_others && (!IsolationUsesXactSnapshot() ||
+											  differs_under(locker, id, locker->snapshot, command));
 	return changes;
 }
 
@@ -87,19 +141,29 @@ WcLockResult
 wc_locker_lock(WcLocker *locker, const WcRowId *id, LockWaitPolicy policy)
 {
 	const WcTable *table = locker->probe.table;
+	WcRowChanges changes;
 
 	if (!wc_row_lock(table->storage, id->row, policy))
 		return WC_LOCK_SKIP;
 
-	PushActiveSnapshot(locker->snapshot);
+	if (table->layout == WC_LAYOUT_ROWS)
+	{
+		changes = row_changes(locker, id->row);
+		locker->by_others = changes.by_others;
+	}
+	else
+	{
+		locker->by_others = is_written_by_others(locker, id->row);
+		changes = version_changes(locker, id);
+	}
 
-	WcRowChanges changes = wc_probe_changes(&locker->probe, id->row);
-
-	PopActiveSnapshot();
-	locker->by_others = changes.by_others;
-	if (table->layout == WC_LAYOUT_CELLS)
-		changes = narrow_to_version(locker, id, changes);
-	return judge_row(changes);
+	if (changes.by_this_command)
+		return WC_LOCK_SKIP;
+	if (changes.by_later_command)
+		return WC_LOCK_CHANGED_LATER;
+	if (changes.by_others)
+		return IsolationUsesXactSnapshot() ? WC_LOCK_CONFLICT : WC_LOCK_RECHECK;
+	return WC_LOCK_UNCHANGED;
 }
 
 bool

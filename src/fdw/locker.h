@@ -24,23 +24,22 @@ typedef struct WcLocker
 	WcProbe probe;
 	bool by_others; /* another transaction wrote to the key locked last, after the snapshot */
 
-	/*
-	 * Layout cells: the caller makes all the writes of this command, and asks for no version that
-	 * it has changed. That saves two reads for each further version of a row key.
-	 */
-	bool sole_writer;
-
 	/* private */
 	Snapshot snapshot;
+	bool shares_command;
+	HTAB *known_rows;
 	Bitmapset *attrs;
 	struct WcReader *reader;
 } WcLocker;
 
 /*
  * The locker lives as long as the current memory context, and leaves garbage in the context of
- * later calls. attrs are the attribute numbers to fetch.
+ * later calls. attrs are the attribute numbers to fetch. own_relations are the range table indexes
+ * that the caller writes to; in layout cells, it must itself pass over versions that it has
+ * changed.
  */
-extern WcLocker wc_locker_begin(const WcTable *table, Snapshot snapshot, Bitmapset *attrs);
+extern WcLocker wc_locker_begin(const WcTable *table, EState *estate, const List *own_relations,
+								Bitmapset *attrs);
 
 /* May be repeated, to learn what a trigger did. */
 extern WcLockResult wc_locker_lock(WcLocker *locker, const WcRowId *id, LockWaitPolicy policy);

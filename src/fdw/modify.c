@@ -12,6 +12,9 @@
 #include "fdw/tuple.h"
 #include "server/rowlock.h"
 
+/* Each deleted version costs a walk through its column, so longer columns do without. */
+#define MAX_VERSIONS_TO_WALK 1000
+
 /* One result relation. An UPDATE may both change a partition's rows and move others into it. */
 typedef struct Modify
 {
@@ -285,14 +288,18 @@ exec_foreign_update(EState *estate, ResultRelInfo *relation, TupleTableSlot *slo
 	wc_tuple_check_update(table, old, slot);
 	check_constraints(modify, slot, relation->ri_RelationDesc->rd_rel->relispartition);
 
-	wc_locker_push_snapshot(&target->locker, true);
+	wc_locker_push_snapshot(&target->locker, false);
 
 	bool wrote = wc_tuple_update(&modify->writer, &target->locker.probe, &target->id, old, slot);
 
+	PopActiveSnapshot();
 	if (wrote && table->layout == WC_LAYOUT_ROWS && table->ts_column != NULL &&
 		is_result_used(relation))
+	{
+		wc_locker_push_snapshot(&target->locker, true);
 		slot = read_back(modify, &target->id, slot, table->ts_column);
-	PopActiveSnapshot();
+		PopActiveSnapshot();
+	}
 
 	wc_target_done(target, wrote);
 	MemoryContextSwitchTo(caller);
@@ -309,7 +316,7 @@ oldest_ts_to_delete(WcTarget *target)
 {
 	const WcRowId *id = &target->id;
 
-	if (id->family->settings.versions == WC_ALL_VERSIONS || target->locker.by_others)
+	if (id->family->settings.versions > MAX_VERSIONS_TO_WALK || target->locker.by_others)
 		return id->ts;
 	wc_locker_push_snapshot(&target->locker, true);
 

@@ -59,8 +59,8 @@ wc_rowid_begin(ForeignScanState *node, const Bitmapset *attrs)
 	WcRowIds *ids = palloc0(sizeof(WcRowIds));
 
 	ids->scratch = wc_scratch_create(estate);
-	ids->locker = wc_locker_begin(wc_table_open(mark->relid, RowShareLock), estate->es_snapshot,
-								  bms_copy(attrs));
+	ids->locker =
+		wc_locker_begin(wc_table_open(mark->relid, RowShareLock), estate, NIL, bms_copy(attrs));
 	ids->row_context = CreateExprContext(estate)->ecxt_per_tuple_memory;
 	MemoryContextSwitchTo(caller);
 	return mark->ermExtra = ids;

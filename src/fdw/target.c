@@ -228,9 +228,9 @@ wc_target_begin(ModifyTableState *node, ResultRelInfo *relation, const WcTable *
 	List *input_columns = outerPlanState(node)->plan->targetlist;
 	WcTarget *target = palloc0(sizeof(WcTarget));
 
-	target->locker =
-		wc_locker_begin(table, node->ps.state->es_snapshot, wc_reader_all_attrs(table));
-	target->locker.sole_writer = !node->ps.state->es_plannedstmt->hasModifyingCTE;
+	target->locker = wc_locker_begin(table, node->ps.state,
+									 castNode(ModifyTable, node->ps.plan)->resultRelations,
+									 wc_reader_all_attrs(table));
 	target->relation = relation;
 	target->node = node;
 	target->junk = palloc0(table->ncolumns * sizeof(AttrNumber));
