@@ -17,6 +17,13 @@ wc_bytes_copy(WcArena *arena, WcBytes bytes)
 }
 
 WcRange
+wc_range_copy(WcArena *arena, WcRange range)
+{
+	return (WcRange){wc_bytes_copy(arena, range.start),
+					 range.stop.data ? wc_bytes_copy(arena, range.stop) : WC_UNBOUNDED};
+}
+
+WcRange
 wc_range_point(WcArena *arena, WcBytes key)
 {
 	WcBytes copy = wc_bytes_copy(arena, key);

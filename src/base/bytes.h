@@ -92,6 +92,8 @@ typedef struct WcArena WcArena;
 
 extern WcBytes wc_bytes_copy(WcArena *arena, WcBytes bytes);
 
+extern WcRange wc_range_copy(WcArena *arena, WcRange range);
+
 /* The range that holds only key. Its stop is the first string after key. */
 extern WcRange wc_range_point(WcArena *arena, WcBytes key);
 

@@ -24,7 +24,7 @@ typedef enum WcFileKind
 	WC_FILE_MANIFEST,
 	WC_FILE_CREATING, /* empty: the store is void unless transaction `number` commits */
 	WC_FILE_DROPPING, /* empty: the store is void if transaction `number` commits */
-	WC_FILE_KINDS
+	WC_FILE_TEMPORARY /* has no name; the number is unique in its process */
 } WcFileKind;
 
 /* Has no padding, so it can be hashed and journalled as it is. */
@@ -53,6 +53,9 @@ extern WcPath wc_file_path(WcFileId id);
 /* False for a name that is not one of the engine's. */
 extern bool wc_file_parse_name(uint64_t database, const char *name, WcFileId *id);
 
+/* Raises WC_ERROR_CORRUPT with the file's name. */
+extern _Noreturn void wc_file_damaged(const WcFileId *id, const char *problem);
+
 /* The rest is provided by the host. */
 
 typedef struct WcFile WcFile;
@@ -66,13 +69,12 @@ extern WcFile *wc_file_open(WcArena *arena, WcFileId id);
 /* A nameless file that no other process sees, that no crash preserves, and that closing removes. */
 extern WcFile *wc_file_create_temporary(WcArena *arena);
 
-/* For messages. */
-extern const char *wc_file_name(const WcFile *file);
-
 extern uint64_t wc_file_size(WcFile *file);
 
 /* False if the file ends too soon, as it may once it has been removed. */
 extern bool wc_file_read(WcFile *file, uint64_t offset, void *buffer, size_t len);
+
+#define WC_MAX_APPEND ((size_t) 512 * 1024 * 1024)
 
 /* The offset is the file's length. If this raises, the file is as it was. */
 extern void wc_file_append(WcFile *file, uint64_t offset, WcBytes bytes);
@@ -81,11 +83,14 @@ extern void wc_file_append(WcFile *file, uint64_t offset, WcBytes bytes);
  * As wc_file_append(), but first calls stamp with the host's position in its own journal. After a
  * crash, the host has wc_record_trim() cut what was stamped at or past the point it replays from.
  */
-typedef void (*WcStampFunction)(uint8_t *bytes, uint64_t position);
+typedef void (*WcStampFunction)(uint8_t *bytes, uint64_t offset, uint64_t position);
 extern void wc_file_append_stamped(WcFile *file, uint64_t offset, uint8_t *bytes, size_t len,
 								   WcStampFunction stamp);
 
-/* A crash that preserves any later operation or commit also preserves this file as it is now. */
+/*
+ * A crash that preserves any later operation or commit also preserves this file as it is now. If
+ * that cannot be promised, the host stops as in a crash.
+ */
 extern void wc_file_sync(WcFile *file);
 
 /* Only before the engine starts. */

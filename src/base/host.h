@@ -1,6 +1,7 @@
 /*
- * What the engine needs from the program it is linked into: errors, memory, locks and
- * cancellation. Files are in base/file.h. PostgreSQL is one host and the unit tests are another.
+ * What the engine needs from the program it is linked into: errors, memory, locks, cancellation
+ * and the fate of transactions. Files are in base/file.h. PostgreSQL is one host and the unit tests
+ * are another.
  */
 #ifndef WC_BASE_HOST_H
 #define WC_BASE_HOST_H
@@ -11,7 +12,6 @@ typedef enum WcErrorClass
 {
 	WC_ERROR_CORRUPT, /* stored bytes are damaged or missing */
 	WC_ERROR_LIMIT,   /* the request passes a stated limit */
-	WC_ERROR_DROPPED, /* the store was dropped under a maintenance job */
 	WC_ERROR_INTERNAL
 } WcErrorClass;
 
@@ -31,10 +31,32 @@ extern void wc_pause(void);
 /* Tells the background workers, if there are any, that there is work. */
 extern void wc_wake_workers(void);
 
+typedef enum WcOutcome
+{
+	WC_RUNNING,
+	WC_COMMITTED,
+	WC_ABORTED
+} WcOutcome;
+
+/* The host alone decides what committed. Transaction ids are positive, rise, and are never reused.
+ */
+extern WcOutcome wc_transaction_outcome(uint64_t xid);
+
+/* What holds for every present and future reader. */
+typedef struct WcHorizon
+{
+	uint64_t xid; /* it sees each committed transaction below this one */
+	int64_t time; /* it judges ttl at this time or later, as does each write yet to be published */
+} WcHorizon;
+
+extern WcHorizon wc_horizon(void);
+
+/* Microseconds since 1970. */
+extern int64_t wc_now(void);
+
 /* An arena is freed with its parent. In PostgreSQL it is a MemoryContext. */
 extern WcArena *wc_arena_create(WcArena *parent);
 extern void wc_arena_destroy(WcArena *arena);
-extern void wc_arena_reparent(WcArena *arena, WcArena *parent);
 extern void *wc_alloc(WcArena *arena, size_t size);
 extern void *wc_realloc(void *memory, size_t size);
 extern void wc_free(void *memory);

@@ -62,12 +62,18 @@ typedef struct WcScanCell
 	int tag;
 	WcBytes row;
 	WcBytes qualifier;
-	WcBytes value; /* empty unless the column range asked for it; not aligned or terminated */
-	int64_t ts;
+	WcBytes value;    /* empty unless the column range asked for it; not aligned or terminated */
+	int64_t ts;       /* also of a witness, which is the row marker if there is one */
 	uint64_t version; /* 1 is the column's newest live version, whatever the time range */
 } WcScanCell;
 
 typedef struct WcScan WcScan;
+typedef struct WcStore WcStore;
+typedef struct WcSnapshot WcSnapshot;
+
+/* The scan keeps the pointer to the snapshot, which may change before any seek. */
+extern WcScan *wc_scan_create(WcArena *arena, WcStore *store, WcSnapshot *snapshot);
+extern WcSnapshot *wc_scan_snapshot(const WcScan *scan);
 
 /*
  * Starts over on a range of rows, which is copied. The spec is not: it must stay unchanged until
@@ -81,6 +87,17 @@ extern const WcScanCell *wc_scan_next(WcScan *scan);
 
 /* Leaves out what remains of the row of the last cell returned. */
 extern void wc_scan_skip_row(WcScan *scan);
+
+/* Writes to one row that a scan's snapshot does not see. */
+typedef struct WcRowChanges
+{
+	bool by_others;        /* another transaction committed one */
+	bool by_this_command;  /* this transaction made one under the snapshot's command */
+	bool by_later_command; /* or under a later one, as a trigger or function does */
+} WcRowChanges;
+
+/* Does not move the scan. */
+extern WcRowChanges wc_scan_row_changes(WcScan *scan, WcBytes row);
 
 /* Totals since the scan was made. */
 extern const WcReadStats *wc_scan_stats(const WcScan *scan);

@@ -33,14 +33,6 @@ extern void wc_read_adopt_time(int64 time);
 /* Whether this transaction wrote to the storage, which parallel workers could not see. */
 extern bool wc_read_has_own_writes(WcStorage storage);
 
-/* Writes to one row that a scan's snapshot does not see. */
-typedef struct WcRowChanges
-{
-	bool by_others;        /* another transaction committed one */
-	bool by_this_command;  /* this transaction made one under the snapshot's curcid */
-	bool by_later_command; /* or under a later one, as a trigger or function does */
-} WcRowChanges;
-
 /* Call it with the row locked. It does not move the scan. */
 extern WcRowChanges wc_read_row_changes(WcScan *scan, WcBytes row);
 

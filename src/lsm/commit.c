@@ -1,0 +1,359 @@
+/*
+ * The commit path.
+ */
+#include "lsm/commit.h"
+
+#include "lsm/log.h"
+#include "lsm/maintain.h"
+#include "lsm/policy.h"
+
+/* As fractions of the memtable budget. */
+#define MEMTABLE_SHARE 4
+#define BATCH_SHARE 16
+#define TRANSACTION_SHARE 4
+
+/* Keeps a log record far below the longest append, whatever the budget. */
+#define MAX_LOGGED_BATCH ((size_t) 32 * 1024 * 1024)
+
+static void
+prepare_events(WcBatch *batch, int64_t now)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < batch->events.count; i++)
+		if (!wc_seq_ranges_contain(batch->rolled_back, batch->events.items[i].seq))
+		{
+			batch->events.items[kept] = batch->events.items[i];
+			batch->events.items[kept++].time = now;
+		}
+	batch->events.count = kept;
+}
+
+static void
+prepare_log(WcCommit *commit, int64_t now)
+{
+	WcBatch *batch = commit->batch;
+
+	wc_batch_sort(batch);
+	for (size_t i = 0; i < batch->nodes.count && batch->tally.summary.deletes > 0; i++)
+	{
+		WcBytes value = wc_node_value(batch->nodes.items[i]);
+
+		if (batch->nodes.items[i]->kind == WC_CELL_DELETE)
+			wc_span_retime(value, now, (uint8_t *) value.data);
+	}
+	commit->room = wc_memtable_room_for(&batch->nodes);
+	commit->log_entries.arena = batch->arena;
+	wc_log_encode(&commit->log_entries, &batch->nodes, batch->first_seq);
+}
+
+/*
+ * The settings that the batch starts from. No one else can change them while it has writes, so an
+ * undecided event has either aborted or is as good as committed.
+ */
+static WcFamilySettings
+committed_settings(const WcStore *store, WcFamilyId family)
+{
+	const WcEvents *events = &wc_manifest_family(&store->manifest, family)->events;
+
+	for (size_t i = events->count; i-- > 0;)
+	{
+		const WcEvent *event = &events->items[i];
+		uint64_t xid = event->writer & ~WC_WRITER_UNDECIDED;
+
+		if (event->kind == WC_EVENT_SETTINGS &&
+			(xid == event->writer || wc_transaction_outcome(xid) == WC_COMMITTED))
+			return event->settings;
+	}
+	return WC_DEFAULT_SETTINGS;
+}
+
+/* Merges a family's spills into a run. All of them become visible at once, so all are settled. */
+static void
+prepare_run(WcCommit *commit, WcFamilyId family, int64_t now)
+{
+	WcBatch *batch = commit->batch;
+	WcArena *arena = wc_arena_create(batch->arena);
+	WcEvent start = {.kind = WC_EVENT_SETTINGS,
+					 .settings = committed_settings(batch->store, family)};
+	WcReadContext context;
+	WcSources sources;
+	WcRewrite rewrite = {
+		.sources = &sources,
+		.family = family,
+		.compression = wc_events_settings(&batch->events, family, start.settings).compression,
+		.min_seq = batch->first_seq,
+		.settled_seq = batch->last_seq,
+		.settled_writer = UINT64_MAX,
+		.rolled_back = batch->rolled_back->count > 0 ? batch->rolled_back : NULL,
+		.delete_time = now,
+	};
+	WcRun run;
+
+	wc_read_context_init(&context, arena, batch->store->engine->cache);
+	wc_sources_init(&sources, &context);
+	for (size_t i = 0; i < batch->spills.count; i++)
+	{
+		const WcSpill *spill = &batch->spills.items[i];
+		WcSstableSource source = wc_spill_source(spill);
+
+		if (spill->run.family == family)
+			wc_sources_add_file(&sources, &source, &spill->run.info.summary);
+	}
+	wc_history_add(&sources.history, &start, WC_EVERYTHING);
+	for (size_t i = 0; i < batch->events.count; i++)
+		if (batch->events.items[i].family == family)
+			wc_history_add(&sources.history, &batch->events.items[i], WC_EVERYTHING);
+	wc_history_finish(&sources.history, batch->first_seq, now);
+
+	wc_rewrite_to_run(batch->store, &rewrite, &run);
+	if (run.info.summary.cells > 0)
+	{
+		run.info.first_row = wc_bytes_copy(batch->arena, run.info.first_row);
+		run.info.last_row = wc_bytes_copy(batch->arena, run.info.last_row);
+		wc_vector_push(batch->arena, &commit->runs, run);
+	}
+	wc_arena_destroy(arena);
+}
+
+static void
+prepare_runs(WcCommit *commit, int64_t now)
+{
+	WcBatch *batch = commit->batch;
+	bool done[WC_MAX_FAMILIES] = {false};
+
+	wc_batch_spill(batch);
+	wc_store_refresh(batch->store);
+	for (size_t i = 0; i < batch->spills.count; i++)
+	{
+		WcFamilyId family = batch->spills.items[i].run.family;
+
+		if (!done[family])
+			prepare_run(commit, family, now);
+		done[family] = true;
+	}
+}
+
+void
+wc_commit_prepare(WcTransaction *transaction, int64_t now)
+{
+	size_t budget = transaction->engine->shared->options.memtable_budget;
+	size_t largest = WC_MIN(budget / BATCH_SHARE, MAX_LOGGED_BATCH);
+	size_t allowance = budget / TRANSACTION_SHARE;
+
+	transaction->committing = true;
+	for (size_t i = 0; i < transaction->batches.count; i++)
+	{
+		WcBatch *batch = transaction->batches.items[i];
+		size_t cost = wc_pool_cost(sizeof(WcMemtable) + sizeof(WcStamp) + batch->size);
+		WcCommit *commit;
+
+		if (!wc_transaction_wrote(transaction, batch))
+			continue;
+		commit = wc_alloc_zero(transaction->arena, sizeof(*commit));
+		commit->batch = batch;
+		wc_vector_push(transaction->arena, &transaction->commits, commit);
+		commit->slot = wc_store_pin(batch->store);
+
+		prepare_events(batch, now);
+		if (batch->spills.count > 0 || batch->size > largest || cost > allowance)
+			prepare_runs(commit, now);
+		else if (batch->nodes.count > 0)
+		{
+			prepare_log(commit, now);
+			allowance -= cost;
+		}
+	}
+}
+
+static void
+release_memory(WcTransaction *transaction)
+{
+	for (size_t i = 0; i < transaction->commits.count; i++)
+	{
+		WcCommit *commit = transaction->commits.items[i];
+
+		if (commit->reserved != NULL)
+			wc_pool_free(&transaction->engine->shared->pool, commit->reserved);
+		commit->reserved = NULL;
+	}
+}
+
+/* All or nothing, so that two commits cannot each hold what the other needs. */
+static bool
+reserve_memory(WcTransaction *transaction)
+{
+	for (size_t i = 0; i < transaction->commits.count; i++)
+	{
+		WcCommit *commit = transaction->commits.items[i];
+
+		if (commit->batch->nodes.count == 0)
+			continue;
+		commit->reserved =
+			wc_pool_allocate(&transaction->engine->shared->pool, sizeof(WcMemtable) + commit->room);
+		if (commit->reserved == NULL)
+		{
+			release_memory(transaction);
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool
+is_backlogged(WcStore *store)
+{
+	wc_store_refresh(store);
+	return store->memtables.count >= WC_STALL_MEMTABLES ||
+		   wc_manifest_depth(&store->manifest) >= WC_STALL_RUNS;
+}
+
+void
+wc_commit_reserve(WcTransaction *transaction)
+{
+	WcEngine *engine = transaction->engine;
+
+	for (size_t i = 0; i < transaction->commits.count; i++)
+	{
+		WcStore *store = transaction->commits.items[i]->batch->store;
+
+		while (is_backlogged(store))
+			if (!wc_maintain_store(store))
+				wc_pause();
+	}
+	while (!reserve_memory(transaction))
+		wc_maintain_free_memory(engine);
+}
+
+static WcMemtable *
+open_memtable(WcCommit *commit, uint64_t first_seq)
+{
+	WcStore *store = commit->batch->store;
+	WcArena *arena = wc_arena_create(commit->batch->arena);
+	WcFileId log = wc_store_file(store, WC_FILE_LOG, commit->slot->next_file++);
+	WcEdit edit;
+
+	wc_file_sync(wc_engine_create_file(store->engine, arena, log));
+	wc_edit_begin(&edit, arena);
+	wc_edit_add_log(&edit.record, log.number);
+	edit.opened = wc_memtable_create(commit->reserved, log.number, first_seq);
+	edit.opened->id = ++store->engine->shared->last_memtable_id;
+	wc_store_edit(store, &edit);
+	commit->reserved = NULL;
+	wc_arena_destroy(arena);
+	return edit.opened;
+}
+
+static void
+publish_nodes(WcCommit *commit, WcLogHeader header)
+{
+	WcBatch *batch = commit->batch;
+	WcShared *shared = batch->store->engine->shared;
+	size_t budget = shared->options.memtable_budget;
+	WcSlot *slot = commit->slot;
+	WcMemtable *memtable = slot->active ? slot->active : open_memtable(commit, header.first_seq);
+
+	wc_log_append(batch->store, memtable, header, &commit->log_entries);
+	if (memtable->room < commit->room)
+	{
+		wc_memtable_extend(memtable, commit->reserved);
+		commit->reserved = NULL;
+	}
+	memtable->last_seq = header.last_seq;
+	commit->stamp = wc_memtable_add(memtable, header.xid, header.first_seq,
+									header.first_seq - batch->first_seq, &batch->nodes);
+
+	if (memtable->size >= budget / MEMTABLE_SHARE)
+	{
+		wc_slot_freeze(slot);
+		wc_slot_call_worker(slot);
+	}
+	else if (commit->reserved == NULL && shared->pool.used > budget / 2)
+		wc_wake_workers();
+}
+
+static void
+publish_runs_and_events(WcCommit *commit, WcLogHeader header)
+{
+	WcBatch *batch = commit->batch;
+	uint64_t shift = header.first_seq - batch->first_seq;
+	uint64_t writer = header.xid | WC_WRITER_UNDECIDED;
+	WcEdit edit;
+
+	/* A memtable with commits from both sides of these runs would overlap them once flushed. */
+	if (commit->runs.count > 0)
+		wc_slot_freeze(commit->slot);
+
+	wc_edit_begin(&edit, batch->arena);
+	edit.last_seq = header.last_seq;
+	for (size_t i = 0; i < commit->runs.count; i++)
+	{
+		WcRun run = commit->runs.items[i];
+
+		run.min_seq += shift;
+		run.max_seq += shift;
+		run.settled_seq = 0;
+		run.seq_shift = shift;
+		run.writer = writer;
+		wc_edit_keep_run(&edit, &run);
+	}
+	for (size_t i = 0; i < batch->events.count; i++)
+	{
+		WcEvent event = batch->events.items[i];
+
+		event.seq += shift;
+		event.writer = writer;
+		wc_edit_add_event(&edit.record, &event);
+	}
+	commit->edited = true;
+	wc_store_edit(batch->store, &edit);
+}
+
+void
+wc_commit_publish(WcTransaction *transaction, uint64_t xid)
+{
+	for (size_t i = 0; i < transaction->commits.count; i++)
+	{
+		WcCommit *commit = transaction->commits.items[i];
+		const WcBatch *batch = commit->batch;
+		WcSlot *slot = commit->slot;
+		WcLogHeader header = {.xid = xid, .clock = transaction->engine->shared->clock};
+
+		wc_lock_exclusive(&slot->write_lock);
+		header.first_seq = slot->next_seq;
+		header.last_seq = header.first_seq + (batch->last_seq - batch->first_seq);
+		slot->next_seq = header.last_seq + 1;
+		if (batch->nodes.count > 0)
+			publish_nodes(commit, header);
+		if (commit->runs.count > 0 || batch->events.count > 0)
+			publish_runs_and_events(commit, header);
+		slot->published_seq = header.last_seq;
+		wc_unlock(&slot->write_lock);
+	}
+	release_memory(transaction);
+}
+
+void
+wc_commit_finish(WcTransaction *transaction, bool committed)
+{
+	release_memory(transaction);
+	if (transaction->committing)
+		wc_engine_after_error(transaction->engine);
+	for (size_t i = 0; i < transaction->commits.count; i++)
+	{
+		WcCommit *commit = transaction->commits.items[i];
+		bool logged_in_vain = commit->stamp != NULL && !committed;
+
+		if (commit->stamp != NULL)
+			commit->stamp->outcome = committed ? WC_COMMITTED : WC_ABORTED;
+
+		/* The log must not name an aborted transaction for longer than the host remembers it. */
+		if (logged_in_vain)
+			commit->slot->wants_flush = true;
+		if (logged_in_vain || commit->edited)
+			wc_slot_call_worker(commit->slot);
+		if (commit->slot != NULL)
+			wc_slot_unpin(commit->slot);
+	}
+	wc_arena_destroy(transaction->arena);
+}

@@ -1,0 +1,218 @@
+/*
+ * Recovery never guesses: a listed file that is missing, or a record that is unreadable, is an
+ * error, and it removes nothing until all that the manifest lists has been found.
+ */
+#include "lsm/lifetime.h"
+
+#include <inttypes.h>
+
+#include "lsm/flush.h"
+#include "lsm/log.h"
+#include "lsm/maintain.h"
+#include "lsm/record.h"
+
+#define FIRST_MANIFEST 1
+
+typedef struct Listing
+{
+	WcFileId *files;
+	int count;
+} Listing;
+
+void
+wc_store_create(WcStore *store)
+{
+	WcEngine *engine = store->engine;
+	WcFileId id = wc_store_file(store, WC_FILE_MANIFEST, FIRST_MANIFEST);
+	WcBuffer record = {.arena = wc_job_fresh_arena(engine)};
+
+	wc_record_begin(&record);
+	wc_edit_counters(&record, (WcCounters){FIRST_MANIFEST + 1, 0, engine->shared->clock});
+	wc_record_append(wc_engine_create_file(engine, record.arena, id), 0, &record);
+	wc_engine_keep_file(engine, id);
+	wc_job_end(engine);
+}
+
+/* A crash in the middle of a rewrite leaves the old manifest, and a new one that is empty or whole.
+ */
+static void
+read_newest_manifest(WcStore *store, Listing listing, WcArena *arena)
+{
+	WcFileId newest = {0};
+	uint64_t length = 0;
+	const char *problem;
+
+	for (int i = 0; i < listing.count; i++)
+	{
+		WcFileId id = listing.files[i];
+		WcFile *file = id.kind == WC_FILE_MANIFEST ? wc_file_open(arena, id) : NULL;
+		uint64_t size = file ? wc_file_size(file) : 0;
+
+		if (file != NULL && (length == 0 || (size > 0 && id.number > newest.number)))
+		{
+			newest = id;
+			length = size;
+		}
+	}
+	if (newest.number == 0)
+		wc_raise(WC_ERROR_CORRUPT,
+				 "widecol storage is missing: there is no file \"%s/%016" PRIx64 ".*.manifest\"",
+				 wc_directory_path(store->id.database).text, store->id.storage);
+
+	store->manifest_number = 0;
+	problem = length > 0 ? wc_store_follow_manifest(store, newest.number, length) : "it is empty";
+	if (problem != NULL)
+		wc_file_damaged(&newest, problem);
+}
+
+static void
+require_file(Listing listing, WcFileId id)
+{
+	for (int i = 0; i < listing.count; i++)
+		if (memcmp(&listing.files[i], &id, sizeof(id)) == 0)
+			return;
+	wc_file_damaged(&id, "it is missing");
+}
+
+static void
+require_listed_files(const WcStore *store, Listing listing)
+{
+	const WcManifest *manifest = &store->manifest;
+
+	for (size_t i = 0; i < manifest->logs.count; i++)
+		require_file(listing, wc_store_file(store, WC_FILE_LOG, manifest->logs.items[i]));
+	for (size_t family = 0; family < manifest->families.count; family++)
+	{
+		const WcRuns *runs = &manifest->families.items[family].runs;
+
+		for (size_t i = 0; i < runs->count; i++)
+			require_file(listing, wc_store_file(store, WC_FILE_SSTABLE, runs->items[i].number));
+	}
+}
+
+static bool
+is_orphan(const WcStore *store, WcFileId id)
+{
+	if (id.kind == WC_FILE_MANIFEST)
+		return id.number != store->manifest_number;
+	if (id.kind == WC_FILE_SSTABLE)
+		return !wc_manifest_has_run(&store->manifest, id.number);
+	for (size_t i = 0; i < store->manifest.logs.count; i++)
+		if (store->manifest.logs.items[i] == id.number)
+			return false;
+	return id.kind == WC_FILE_LOG;
+}
+
+static void
+adopt_files(WcStore *store, WcArena *arena)
+{
+	WcSlot *slot = store->slot;
+	Listing listing;
+
+	listing.files = wc_file_list(arena, store->id, &listing.count);
+	read_newest_manifest(store, listing, arena);
+	require_listed_files(store, listing);
+
+	slot->next_file = store->manifest.counters.next_file;
+	for (int i = 0; i < listing.count; i++)
+	{
+		if (listing.files[i].kind <= WC_FILE_MANIFEST && listing.files[i].number >= slot->next_file)
+			slot->next_file = listing.files[i].number + 1;
+		if (is_orphan(store, listing.files[i]))
+			wc_file_remove(listing.files[i]);
+	}
+
+	wc_clock_advance(store->engine->shared, store->manifest.counters.clock);
+	slot->published_seq = slot->manifest_seq = store->manifest.counters.last_seq;
+	slot->manifest_base = 0;
+	wc_lock_exclusive(&slot->state_lock);
+	slot->manifest_number = store->manifest_number;
+	slot->manifest_length = store->manifest_length;
+	wc_unlock(&slot->state_lock);
+}
+
+static void
+recover(WcStore *store)
+{
+	WcEngine *engine = store->engine;
+	WcSlot *slot = store->slot;
+	WcSlotState closed = WC_SLOT_CLOSED;
+
+	adopt_files(store, wc_job_fresh_arena(engine));
+	wc_decide_writers(store);
+	for (wc_store_refresh(store); store->manifest.logs.count > 0; wc_store_refresh(store))
+	{
+		WcArena *arena = wc_job_fresh_arena(engine);
+		WcMemtable *memtable = wc_log_replay(store, arena, store->manifest.logs.items[0]);
+
+		if (memtable->last_seq > slot->published_seq)
+			slot->published_seq = memtable->last_seq;
+		if (!wc_flush_recovered(store, arena, memtable))
+			return;
+	}
+	slot->next_seq = slot->published_seq + 1;
+	slot->wants_flush = false;
+	slot->wants_attention = true;
+	atomic_compare_exchange_strong(&slot->state, &closed, WC_SLOT_OPEN);
+}
+
+void
+wc_store_open(WcStore *store)
+{
+	WcEngine *engine = store->engine;
+	WcSlot *slot;
+	bool dropped;
+
+	while ((slot = wc_slot_acquire(engine->shared, store->id)) == NULL)
+		if (!wc_maintain_free_memory(engine))
+			wc_raise(WC_ERROR_LIMIT, "more than %d widecol tables are being written at once",
+					 engine->shared->options.max_stores);
+
+	wc_job_begin(engine, slot);
+	store->slot = slot;
+	while (slot->state == WC_SLOT_CLOSED && !wc_job_start_flushing(engine, false))
+		wc_pause();
+	if (slot->state == WC_SLOT_CLOSED)
+		recover(store);
+
+	dropped = slot->state != WC_SLOT_OPEN;
+	wc_job_end(engine);
+	if (dropped)
+		wc_raise(WC_ERROR_INTERNAL, "widecol storage %016" PRIx64 " is being dropped",
+				 store->id.storage);
+}
+
+bool
+wc_store_destroy(WcEngine *engine, WcStoreId id)
+{
+	WcSlot *slot = wc_slot_acquire(engine->shared, id);
+	Listing listing;
+
+	/* Without a slot there is no job to stop either. */
+	wc_job_begin(engine, slot);
+	if (slot != NULL)
+	{
+		bool contested;
+
+		wc_lock_exclusive(&slot->state_lock);
+		contested =
+			atomic_exchange(&slot->state, WC_SLOT_DROPPED) == WC_SLOT_DROPPED && slot->pins > 1;
+		wc_unlock(&slot->state_lock);
+		if (contested)
+		{
+			wc_job_end(engine);
+			return false;
+		}
+		while (slot->pins > 1)
+			wc_pause();
+	}
+
+	listing.files = wc_file_list(wc_job_fresh_arena(engine), id, &listing.count);
+	for (int i = 0; i < listing.count; i++)
+		if (listing.files[i].kind <= WC_FILE_MANIFEST)
+			wc_file_remove(listing.files[i]);
+	if (slot != NULL)
+		wc_slot_release(engine->shared, slot);
+	wc_job_end(engine);
+	return true;
+}

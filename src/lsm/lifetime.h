@@ -1,0 +1,24 @@
+/*
+ * Creates, recovers and destroys stores.
+ */
+#ifndef WC_LSM_LIFETIME_H
+#define WC_LSM_LIFETIME_H
+
+#include "lsm/store.h"
+
+/* Writes the manifest of an empty store. */
+extern void wc_store_create(WcStore *store);
+
+/*
+ * Gives the store a slot. The first process to do so after a start also recovers the store: it
+ * turns the committed part of each log into runs and removes the files that nothing lists.
+ */
+extern void wc_store_open(WcStore *store);
+
+/*
+ * Removes the store's memtables and files, once its jobs have given up. No one may be reading or
+ * writing it. False if another process is already doing so.
+ */
+extern bool wc_store_destroy(WcEngine *engine, WcStoreId id);
+
+#endif

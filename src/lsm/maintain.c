@@ -1,0 +1,301 @@
+/*
+ * Flushes come before compactions, because writers wait for memory sooner than for fewer runs.
+ */
+#include "lsm/maintain.h"
+
+#include "lsm/compact.h"
+#include "lsm/flush.h"
+#include "lsm/settled.h"
+
+/* A log names transactions, whose fates the host does not remember for ever. */
+#define MAX_MEMTABLE_AGE (INT64_C(600) * 1000 * 1000)
+
+typedef struct Decisions
+{
+	WcEdit edit;
+	WcNumbers aborted_runs;
+	uint64_t last_writer;
+	WcOutcome last_outcome;
+	bool any;
+} Decisions;
+
+static WcOutcome
+decide(Decisions *decisions, uint64_t writer)
+{
+	uint64_t xid = writer & ~WC_WRITER_UNDECIDED;
+
+	if (xid == writer)
+		return WC_COMMITTED;
+	if (writer != decisions->last_writer)
+	{
+		decisions->last_writer = writer;
+		decisions->last_outcome = wc_transaction_outcome(xid);
+		if (decisions->last_outcome != WC_RUNNING)
+		{
+			wc_edit_decide(&decisions->edit.record, xid, decisions->last_outcome == WC_COMMITTED);
+			decisions->any = true;
+		}
+	}
+	return decisions->last_outcome;
+}
+
+bool
+wc_decide_writers(WcStore *store)
+{
+	WcArena *arena = wc_job_fresh_arena(store->engine);
+	Decisions decisions = {0};
+
+	wc_store_refresh(store);
+	wc_edit_begin(&decisions.edit, arena);
+	for (size_t family = 0; family < store->manifest.families.count; family++)
+	{
+		const WcFamilyState *state = &store->manifest.families.items[family];
+
+		for (size_t i = 0; i < state->runs.count; i++)
+			if (decide(&decisions, state->runs.items[i].writer) == WC_ABORTED)
+				wc_vector_push(arena, &decisions.aborted_runs, state->runs.items[i].number);
+		for (size_t i = 0; i < state->events.count; i++)
+			decide(&decisions, state->events.items[i].writer);
+	}
+	if (!decisions.any)
+		return false;
+
+	wc_store_edit(store, &decisions.edit);
+	for (size_t i = 0; i < decisions.aborted_runs.count; i++)
+		wc_file_remove(wc_store_file(store, WC_FILE_SSTABLE, decisions.aborted_runs.items[i]));
+	return true;
+}
+
+static bool
+has_events_to_retire(const WcEvents *events, uint64_t seq)
+{
+	/* The first event may be the settings in force, which stay. */
+	return (events->count > 1 && events->items[1].seq <= seq) ||
+		   (events->count > 0 && events->items[0].seq <= seq &&
+			events->items[0].kind != WC_EVENT_SETTINGS);
+}
+
+/* An event has done its work once every reader sees it and no entry is older. */
+static bool
+retire_events(WcStore *store)
+{
+	WcHorizon horizon = wc_horizon();
+	bool any = false;
+	WcEdit edit;
+
+	wc_store_refresh(store);
+	wc_edit_begin(&edit, wc_job_fresh_arena(store->engine));
+	for (size_t family = 0; family < store->manifest.families.count; family++)
+	{
+		const WcFamilyState *state = &store->manifest.families.items[family];
+		uint64_t seq = wc_store_flushed_seq(store);
+
+		if (state->runs.count > 0)
+			seq = WC_MIN(seq, state->runs.items[0].min_seq);
+		seq = wc_settled_at(store, (WcFamilyId) family, horizon, seq).seq;
+		if (has_events_to_retire(&state->events, seq))
+		{
+			wc_edit_retire_events(&edit.record, (WcFamilyId) family, seq);
+			any = true;
+		}
+	}
+	if (any)
+		wc_store_edit(store, &edit);
+	return any;
+}
+
+static bool
+flush_is_due(WcStore *store)
+{
+	const WcMemtableRef *oldest;
+
+	wc_store_refresh(store);
+	oldest = store->memtables.items;
+	return store->memtables.count > 0 && (oldest->frozen || store->slot->wants_flush ||
+										  oldest->created < wc_now() - MAX_MEMTABLE_AGE);
+}
+
+static bool
+do_due_work(WcStore *store)
+{
+	bool worked = wc_decide_writers(store);
+
+	/* Only the process that flushes can rely on what it sees of the memtables. */
+	if (flush_is_due(store) && wc_job_start_flushing(store->engine, false))
+		return !flush_is_due(store) || wc_flush_oldest(store);
+
+	worked |= retire_events(store);
+	for (size_t family = 0; family < store->manifest.families.count; family++)
+		if (wc_compact_chosen(store, (WcFamilyId) family, wc_policy_choose))
+			return true;
+	return worked;
+}
+
+static bool
+finish_job(WcEngine *engine, bool worked)
+{
+	/* A flush may call for a compaction, and that for another. */
+	if (worked)
+		wc_slot_call_worker(engine->job.slot);
+	wc_job_end(engine);
+	return worked;
+}
+
+bool
+wc_maintain_store(WcStore *store)
+{
+	wc_job_begin(store->engine, wc_store_pin(store));
+	return finish_job(store->engine, do_due_work(store));
+}
+
+/* NULL if the slot has no open store. */
+static WcStore *
+begin_job_in_slot(WcEngine *engine, WcSlot *slot)
+{
+	WcStoreId id = slot->id; /* perhaps torn, which pinning finds out */
+	WcStore *store;
+
+	if (!wc_slot_pin(slot, id))
+		return NULL;
+	wc_job_begin(engine, slot);
+	store = wc_store_get(engine, id);
+	store->slot = slot;
+	return store;
+}
+
+typedef struct MemoryUse
+{
+	WcSlot *largest;
+	WcSlot *largest_active;
+	WcSlot *frozen; /* one that has a frozen memtable and is not being flushed */
+	size_t active_bytes;
+} MemoryUse;
+
+static MemoryUse
+survey_memory(WcShared *shared)
+{
+	MemoryUse use = {0};
+	size_t most = 0;
+	size_t most_active = 0;
+
+	for (WcSlot *slot = shared->slots; slot < shared->slots + shared->nslots; slot++)
+	{
+		size_t bytes = 0;
+		size_t active;
+
+		wc_lock_shared(&slot->state_lock);
+		for (const WcMemtable *memtable = slot->oldest; memtable; memtable = memtable->newer)
+			bytes += memtable->size;
+		active = slot->active != NULL && !slot->wants_flush ? slot->active->size : 0;
+		wc_unlock(&slot->state_lock);
+
+		if (bytes > most)
+		{
+			most = bytes;
+			use.largest = slot;
+		}
+		if (active > most_active)
+		{
+			most_active = active;
+			use.largest_active = slot;
+		}
+		if (bytes > active && slot->wants_attention && !slot->flushing)
+			use.frozen = slot;
+		use.active_bytes += active;
+	}
+	return use;
+}
+
+static bool
+attend(WcEngine *engine, WcSlot *slot)
+{
+	WcStore *store;
+
+	if (!slot->wants_attention || !atomic_exchange(&slot->wants_attention, false))
+		return false;
+	store = begin_job_in_slot(engine, slot);
+	return store != NULL && finish_job(engine, do_due_work(store));
+}
+
+bool
+wc_maintain_any(WcEngine *engine)
+{
+	WcShared *shared = engine->shared;
+	MemoryUse use = survey_memory(shared);
+	int nslots = shared->nslots;
+
+	if (use.active_bytes > shared->options.memtable_budget / 2)
+	{
+		use.frozen = use.largest_active;
+		use.frozen->wants_flush = use.frozen->wants_attention = true;
+	}
+	if (use.frozen != NULL && attend(engine, use.frozen))
+		return true;
+
+	/* Starting elsewhere each time keeps a busy store from starving the others. */
+	for (int tried = 0; tried < nslots; tried++)
+		if (attend(engine, &shared->slots[engine->next_slot++ % (unsigned) nslots]))
+			return true;
+	return false;
+}
+
+void
+wc_maintain_review_all(WcShared *shared)
+{
+	for (int i = 0; i < shared->nslots; i++)
+		shared->slots[i].wants_attention = true;
+}
+
+/* Inside a job that has the right to flush. */
+static bool
+flush_through(WcStore *store, uint64_t memtable_id)
+{
+	for (wc_store_refresh(store);
+		 store->memtables.count > 0 && store->memtables.items[0].id <= memtable_id;
+		 wc_store_refresh(store))
+		if (!wc_flush_oldest(store))
+			return false;
+	return true;
+}
+
+bool
+wc_maintain_free_memory(WcEngine *engine)
+{
+	WcSlot *slot = survey_memory(engine->shared).largest;
+	WcStore *store = slot ? begin_job_in_slot(engine, slot) : NULL;
+	bool flushing = store != NULL && wc_job_start_flushing(engine, false);
+
+	if (flushing)
+	{
+		wc_store_refresh(store);
+		if (store->memtables.count > 0)
+			wc_flush_oldest(store);
+	}
+	finish_job(engine, flushing);
+	if (!flushing)
+		wc_pause();
+	return slot != NULL;
+}
+
+void
+wc_maintain_flush(WcStore *store)
+{
+	WcEngine *engine = store->engine;
+	uint64_t newest = engine->shared->last_memtable_id;
+
+	wc_job_begin(engine, wc_store_pin(store));
+	wc_job_start_flushing(engine, true);
+	wc_decide_writers(store);
+	finish_job(engine, flush_through(store, newest));
+}
+
+void
+wc_maintain_compact(WcStore *store)
+{
+	wc_maintain_flush(store);
+	wc_job_begin(store->engine, wc_store_pin(store));
+	for (size_t family = 0; family < store->manifest.families.count; family++)
+		wc_compact_all(store, (WcFamilyId) family);
+	retire_events(store);
+	wc_job_end(store->engine);
+}

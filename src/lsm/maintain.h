@@ -1,0 +1,37 @@
+/*
+ * Decides what upkeep is due, and does it. Any process may: a background worker, a writer that
+ * would otherwise wait, or a user who asks.
+ */
+#ifndef WC_LSM_MAINTAIN_H
+#define WC_LSM_MAINTAIN_H
+
+#include "lsm/store.h"
+
+/* A store with this many memtables makes its writers wait. */
+#define WC_STALL_MEMTABLES 8
+
+/*
+ * Does one piece of the most urgent work in any store that asked for it. False if there was none.
+ * If it raises, that store is left alone until it asks again.
+ */
+extern bool wc_maintain_any(WcEngine *engine);
+
+/* Makes every store ask, since age, expiry and the end of a snapshot give no signal. */
+extern void wc_maintain_review_all(WcShared *shared);
+
+/* One piece of one store's due work. False if there was none that this process could take. */
+extern bool wc_maintain_store(WcStore *store);
+
+/* Flushes a memtable of the store that holds the most memory, or pauses. False if there is none. */
+extern bool wc_maintain_free_memory(WcEngine *engine);
+
+/* Flushes all that was published before the call. */
+extern void wc_maintain_flush(WcStore *store);
+
+/* Flushes, and then merges each family into one run. */
+extern void wc_maintain_compact(WcStore *store);
+
+/* Inside a job: records the fate of the ended transactions that added runs or events. */
+extern bool wc_decide_writers(WcStore *store);
+
+#endif

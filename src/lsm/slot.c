@@ -1,0 +1,172 @@
+/*
+ * Assigns slots to stores. A process searches once for each store and then remembers the slot, so
+ * a linear search is enough.
+ */
+#include "lsm/slot.h"
+
+static size_t
+pool_offset(const WcEngineOptions *options)
+{
+	return (sizeof(WcShared) + (size_t) options->max_stores * sizeof(WcSlot) + 63) & ~(size_t) 63;
+}
+
+size_t
+wc_shared_size(const WcEngineOptions *options)
+{
+	return pool_offset(options) + wc_pool_size(options->memtable_budget);
+}
+
+WcShared *
+wc_shared_init(void *memory, const WcEngineOptions *options)
+{
+	WcShared *shared = memset(memory, 0, sizeof(WcShared));
+
+	shared->options = *options;
+	wc_lock_init(&shared->directory_lock);
+	wc_pool_init(&shared->pool, (uint8_t *) memory + pool_offset(options),
+				 options->memtable_budget);
+	return shared;
+}
+
+int64_t
+wc_clock_next(WcShared *shared)
+{
+	int64_t now = wc_now();
+	int64_t last = shared->clock;
+
+	while (!atomic_compare_exchange_weak(&shared->clock, &last, WC_MAX(now, last + 1)))
+		;
+	return WC_MAX(now, last + 1);
+}
+
+void
+wc_clock_advance(WcShared *shared, int64_t past)
+{
+	int64_t last = shared->clock;
+
+	while (last < past && !atomic_compare_exchange_weak(&shared->clock, &last, past))
+		;
+}
+
+/* Gives the slot to a store if nothing would be lost. The caller holds the directory lock. */
+static bool
+try_assign(WcSlot *slot, WcStoreId id)
+{
+	bool idle;
+
+	wc_lock_exclusive(&slot->state_lock);
+	idle = slot->pins == 0 && slot->oldest == NULL;
+	if (idle)
+	{
+		slot->id = id;
+		slot->state = WC_SLOT_CLOSED;
+	}
+	wc_unlock(&slot->state_lock);
+	return idle;
+}
+
+static WcSlot *
+find_or_assign(WcShared *shared, WcStoreId id)
+{
+	WcSlot *slot = NULL;
+
+	for (int i = 0; i < shared->nslots; i++)
+	{
+		if (shared->slots[i].state == WC_SLOT_FREE)
+			slot = &shared->slots[i];
+		else if (wc_store_id_equal(shared->slots[i].id, id))
+			return &shared->slots[i];
+	}
+	if (slot == NULL && shared->nslots < shared->options.max_stores)
+	{
+		slot = memset(&shared->slots[shared->nslots], 0, sizeof(WcSlot));
+		wc_lock_init(&slot->state_lock);
+		wc_lock_init(&slot->write_lock);
+		wc_lock_init(&slot->manifest_lock);
+		shared->nslots++;
+	}
+	if (slot != NULL && try_assign(slot, id))
+		return slot;
+
+	for (int tried = 0; tried < shared->nslots; tried++)
+	{
+		shared->hand = (shared->hand + 1) % shared->nslots;
+		if (try_assign(&shared->slots[shared->hand], id))
+			return &shared->slots[shared->hand];
+	}
+	return NULL;
+}
+
+WcSlot *
+wc_slot_acquire(WcShared *shared, WcStoreId id)
+{
+	WcSlot *slot;
+
+	wc_lock_exclusive(&shared->directory_lock);
+	slot = find_or_assign(shared, id);
+	if (slot != NULL)
+		slot->pins++;
+	wc_unlock(&shared->directory_lock);
+	return slot;
+}
+
+bool
+wc_slot_pin(WcSlot *slot, WcStoreId id)
+{
+	bool open;
+
+	wc_lock_shared(&slot->state_lock);
+	open = slot->state == WC_SLOT_OPEN && wc_store_id_equal(slot->id, id);
+	if (open)
+		slot->pins++;
+	wc_unlock(&slot->state_lock);
+	return open;
+}
+
+void
+wc_slot_unpin(WcSlot *slot)
+{
+	slot->pins--;
+}
+
+void
+wc_slot_release(WcShared *shared, WcSlot *slot)
+{
+	wc_lock_exclusive(&shared->directory_lock);
+	wc_lock_exclusive(&slot->state_lock);
+	while (slot->oldest != NULL)
+	{
+		WcMemtable *memtable = slot->oldest;
+
+		slot->oldest = memtable->newer;
+		wc_pool_free(&shared->pool, memtable->segments);
+	}
+	slot->active = NULL;
+	slot->state = WC_SLOT_FREE;
+	wc_unlock(&slot->state_lock);
+	wc_unlock(&shared->directory_lock);
+}
+
+bool
+wc_slot_has_memtable(const WcSlot *slot, const WcMemtable *memtable, uint64_t id)
+{
+	for (const WcMemtable *other = slot->oldest; other != NULL; other = other->newer)
+		if (other == memtable)
+			return other->id == id;
+	return false;
+}
+
+void
+wc_slot_freeze(WcSlot *slot)
+{
+	wc_lock_exclusive(&slot->state_lock);
+	slot->active = NULL;
+	wc_unlock(&slot->state_lock);
+}
+
+void
+wc_slot_call_worker(WcSlot *slot)
+{
+	slot->wants_attention = true;
+	wc_wake_workers();
+}

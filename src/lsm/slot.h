@@ -1,0 +1,110 @@
+/*
+ * The engine's shared memory: the pool, the clock, and a slot for each store in use.
+ *
+ * A slot says where the manifest ends and which memtables exist. All else about a store is in its
+ * files, so a slot without memtables or pins can be given to another store.
+ *
+ * Lock order: directory, write, manifest, state, pool.
+ */
+#ifndef WC_LSM_SLOT_H
+#define WC_LSM_SLOT_H
+
+#include "lsm/memtable.h"
+#include "sstable/block_builder.h"
+
+#define WC_MAX_COMPACTIONS 4 /* at once, in one store */
+
+typedef struct WcEngineOptions
+{
+	size_t memtable_budget; /* at least 16 pages of the pool */
+	int max_stores;         /* in use at once */
+	size_t cache_bytes;     /* of each process */
+	size_t manifest_bytes;  /* a manifest is not rewritten before it is this long */
+	WcSstableOptions sstable;
+} WcEngineOptions;
+
+typedef enum WcSlotState
+{
+	WC_SLOT_FREE,
+	WC_SLOT_CLOSED, /* assigned to a store whose files have yet to be recovered */
+	WC_SLOT_OPEN,
+	WC_SLOT_DROPPED /* its jobs are to give up */
+} WcSlotState;
+
+/* A compaction's hold on a family's runs up to a sequence number. Taken under the manifest lock. */
+typedef struct WcClaim
+{
+	atomic_bool held;
+	WcFamilyId family;
+	uint64_t through_seq;
+} WcClaim;
+
+typedef struct WcSlot
+{
+	/* Readers share it only while they copy. */
+	WcLock state_lock;
+	WcStoreId id; /* changing it also takes the directory lock */
+	_Atomic WcSlotState state;
+	uint64_t manifest_number; /* changing these two also takes the manifest lock */
+	uint64_t manifest_length;
+	WcMemtable *oldest;
+	WcMemtable *active; /* the newest, unless frozen; changing it also takes the write lock */
+
+	/* Puts commits in order. */
+	WcLock write_lock;
+	uint64_t next_seq;
+	_Atomic uint64_t published_seq;
+
+	WcLock manifest_lock;
+	uint64_t manifest_seq;  /* the last_seq that the manifest has */
+	uint64_t manifest_base; /* the length of its first record */
+	WcClaim claims[WC_MAX_COMPACTIONS];
+
+	_Atomic uint64_t next_file;
+	atomic_int pins;             /* of commits and jobs */
+	atomic_bool flushing;        /* held by the one process that recovers or flushes */
+	atomic_bool wants_flush;     /* even if the active memtable is small */
+	atomic_bool wants_attention; /* of a worker */
+} WcSlot;
+
+typedef struct WcShared
+{
+	WcEngineOptions options;
+	WcPool pool;
+	_Atomic int64_t clock; /* the last automatic timestamp */
+	_Atomic uint64_t last_memtable_id;
+
+	WcLock directory_lock;
+	atomic_int nslots; /* that were ever used */
+	int hand;          /* where the search for an idle slot goes on */
+	WcSlot slots[];
+} WcShared;
+
+extern size_t wc_shared_size(const WcEngineOptions *options);
+
+/* The memory must be at the same address in every process. */
+extern WcShared *wc_shared_init(void *memory, const WcEngineOptions *options);
+
+/* Microseconds since 1970, or more: it never repeats or goes back. */
+extern int64_t wc_clock_next(WcShared *shared);
+extern void wc_clock_advance(WcShared *shared, int64_t past);
+
+/* Finds or assigns the store's slot and pins it, in whatever state. NULL if all are busy. */
+extern WcSlot *wc_slot_acquire(WcShared *shared, WcStoreId id);
+
+/* Pins the slot if it is still that store's, and open. */
+extern bool wc_slot_pin(WcSlot *slot, WcStoreId id);
+extern void wc_slot_unpin(WcSlot *slot);
+
+/* Frees the slot of a dropped store, with its memtables. The caller's pin must be the only one. */
+extern void wc_slot_release(WcShared *shared, WcSlot *slot);
+
+/* The caller holds the state lock. */
+extern bool wc_slot_has_memtable(const WcSlot *slot, const WcMemtable *memtable, uint64_t id);
+
+/* Makes the next commit start a new memtable. The caller holds the write lock. */
+extern void wc_slot_freeze(WcSlot *slot);
+
+extern void wc_slot_call_worker(WcSlot *slot);
+
+#endif

@@ -1,0 +1,117 @@
+/*
+ * A key block: all of about a thousand entries but their values, field by field.
+ *
+ *   varint rows, columns, cells, qualifiers
+ *   strings  row keys                 [rows]
+ *   integers first column of each row [rows + 1]
+ *   strings  distinct qualifiers      [qualifiers]
+ *   integers name of each column      [columns]: its WcArea, plus the index of its qualifier
+ *   integers first cell of each column[columns + 1]
+ *   integers kind, ts, seq, writer    [cells] each
+ *   two value streams, each:
+ *     integers length of each value   [values]
+ *     varint   pages
+ *     integers first value of a page  [pages + 1]
+ *     integers offset, size of a page [pages] each
+ *
+ * Values are in pages, which are chunks of their own. One stream has the first value of each column
+ * and the other has the rest, so a read of newest versions never loads history.
+ */
+#ifndef WC_SSTABLE_BLOCK_H
+#define WC_SSTABLE_BLOCK_H
+
+#include "sstable/chunk.h"
+#include "sstable/packed.h"
+
+typedef enum WcStream
+{
+	WC_STREAM_NEWEST,
+	WC_STREAM_HISTORY,
+	WC_STREAMS
+} WcStream;
+
+typedef struct WcValueStream
+{
+	uint32_t nvalues;
+	uint32_t npages;
+	WcPacked lengths;
+	WcPacked first_values;
+	WcPacked offsets;
+	WcPacked sizes;
+} WcValueStream;
+
+/* Points into the bytes it was read from. Its accessors check what they follow. */
+typedef struct WcBlock
+{
+	const WcFileId *file;
+	uint32_t nrows;
+	uint32_t ncolumns;
+	uint32_t ncells;
+	uint32_t nqualifiers;
+	WcStrings rows;
+	WcPacked first_columns;
+	WcStrings qualifiers;
+	WcPacked names;
+	WcPacked first_cells;
+	WcPacked kinds;
+	WcPacked timestamps;
+	WcPacked seqs;
+	WcPacked writers;
+	WcValueStream streams[WC_STREAMS];
+} WcBlock;
+
+/* [first, end), never empty. */
+typedef struct WcSlice
+{
+	uint32_t first;
+	uint32_t end;
+} WcSlice;
+
+extern void wc_block_read(WcBlock *block, WcBytes bytes, const WcFileId *file);
+
+static inline WcSlice
+wc_block_slice(const WcBlock *block, const WcPacked *firsts, uint32_t index, uint32_t limit)
+{
+	uint64_t first = wc_packed_get(firsts, index);
+	uint64_t end = wc_packed_get(firsts, index + 1);
+
+	if (first >= end || end > limit)
+		wc_file_damaged(block->file, "a block's offsets are out of order");
+	return (WcSlice){(uint32_t) first, (uint32_t) end};
+}
+
+static inline WcSlice
+wc_block_columns(const WcBlock *block, uint32_t row)
+{
+	return wc_block_slice(block, &block->first_columns, row, block->ncolumns);
+}
+
+static inline WcSlice
+wc_block_cells(const WcBlock *block, uint32_t column)
+{
+	return wc_block_slice(block, &block->first_cells, column, block->ncells);
+}
+
+/* Sets the key's area and qualifier. */
+static inline void
+wc_block_name(const WcBlock *block, uint32_t column, WcColumnKey *key)
+{
+	uint64_t name = wc_packed_get(&block->names, column);
+
+	if (name < WC_AREA_COLUMN)
+	{
+		key->area = (WcArea) name;
+		key->qualifier = WC_EMPTY;
+		return;
+	}
+	if (name - WC_AREA_COLUMN >= block->nqualifiers)
+		wc_file_damaged(block->file, "a column has no qualifier");
+	key->area = WC_AREA_COLUMN;
+	key->qualifier =
+		wc_strings_get(&block->qualifiers, (uint32_t) (name - WC_AREA_COLUMN), block->file);
+}
+
+/* The first column that a forward seek does not pass, or ncolumns. */
+extern uint32_t wc_block_find(const WcBlock *block, const WcColumnKey *key, WcSeek mode);
+
+#endif
