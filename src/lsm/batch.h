@@ -52,7 +52,7 @@ extern void wc_batch_add_event(WcBatch *batch, const WcEvent *event);
 /* The list, with every node in it. */
 extern const WcSkiplist *wc_batch_list(WcBatch *batch);
 
-/* Sorts the nodes and drops those that were rolled back. The list stays as it is. */
+/* Sorts the nodes and drops those that were rolled back. It ends the cursors on the list. */
 extern void wc_batch_sort(WcBatch *batch);
 
 /* Frees the memory. If it raises, no write is lost. */

@@ -59,6 +59,8 @@ wc_scan_seek(WcScan *scan, const WcScanSpec *spec, WcRange rows)
 	scan->started = false;
 	if (empty)
 		return;
+	if (view->snapshot->will_read != NULL)
+		view->snapshot->will_read(view->snapshot, rows);
 
 	view->rows.start = wc_buffer_set(&scan->start, rows.start);
 	view->rows.stop = rows.stop.data ? wc_buffer_set(&scan->stop, rows.stop) : WC_UNBOUNDED;

@@ -15,6 +15,9 @@ struct WcSnapshot
 	/* Asked about other transactions. If undecided is set, the transaction may have aborted. */
 	bool (*sees)(WcSnapshot *snapshot, uint64_t xid, bool undecided);
 
+	/* If set, told of each range of rows before a scan reads it. */
+	void (*will_read)(WcSnapshot *snapshot, WcRange rows);
+
 	int64_t time;     /* at which it judges ttl */
 	WcBatch *batch;   /* the reader's own writes to the store, or NULL */
 	uint32_t command; /* it sees those of earlier commands */
