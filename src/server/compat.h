@@ -42,4 +42,12 @@
 	((descending) ? BTGreaterStrategyNumber : BTLessStrategyNumber)
 #endif
 
+#if PG_VERSION_NUM >= 170000
+#define wc_transam_variables TransamVariables
+#define wc_my_local_xid (MyProc->vxid.lxid)
+#else
+#define wc_transam_variables ShmemVariableCache
+#define wc_my_local_xid (MyProc->lxid)
+#endif
+
 #endif

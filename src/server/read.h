@@ -7,6 +7,7 @@
 #include "utils/snapshot.h"
 
 #include "lsm/scan.h"
+#include "server/horizon.h"
 #include "server/storage.h"
 
 /*
@@ -23,14 +24,8 @@ extern WcScan *wc_read_begin(WcStorage storage, Snapshot snapshot);
  */
 extern void wc_read_set_snapshot(WcScan *scan, Snapshot snapshot);
 
-/*
- * The moment, in microseconds since 1970, at which the current statement judges ttl. A parallel
- * worker adopts its leader's before it makes a scan.
+/* Whether this transaction may have written to the storage, which parallel workers could not see.
  */
-extern int64 wc_read_time(void);
-extern void wc_read_adopt_time(int64 time);
-
-/* Whether this transaction wrote to the storage, which parallel workers could not see. */
 extern bool wc_read_has_own_writes(WcStorage storage);
 
 /* Call it with the row locked. It does not move the scan. */

@@ -9,6 +9,7 @@
 #define WC_SERVER_STORAGE_H
 
 #include "lsm/inspect.h"
+#include "server/instance.h"
 
 typedef struct WcStorage
 {
@@ -22,8 +23,8 @@ wc_current_arena(void)
 	return (WcArena *) CurrentMemoryContext;
 }
 
-/* Raises an error that gives the commands to run, unless the library was preloaded. */
-extern void wc_require_preload(void);
+/* Valid until the transaction ends. */
+extern WcStore *wc_storage_open(WcStorage storage);
 
 /*
  * Makes empty storage in this database, which goes away if the (sub)transaction aborts. Each family

@@ -1,0 +1,41 @@
+/*
+ * widecol_fdw: wide-column tables inside PostgreSQL. docs/architecture.md is the map of the code.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "miscadmin.h"
+
+#include "api/stream.h"
+#include "fdw/ddl.h"
+#include "server/database.h"
+#include "server/horizon.h"
+#include "server/instance.h"
+#include "server/journal.h"
+#include "server/rowlock.h"
+#include "server/syncer.h"
+#include "server/worker.h"
+#include "server/xact.h"
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	/* Loading must still succeed, so that CREATE EXTENSION can say what to do. */
+	if (!process_shared_preload_libraries_in_progress)
+		return;
+
+	wc_instance_init();
+	wc_journal_init();
+	wc_syncer_init();
+	wc_horizon_init();
+	wc_row_lock_init();
+	wc_worker_init();
+	wc_xact_init();
+	wc_database_init();
+	wc_ddl_init();
+	wc_stream_init();
+}

@@ -1,0 +1,128 @@
+/*
+ * Plain operations on names, which the file layer and redo share. Nothing here is journalled.
+ */
+#include "postgres.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "storage/fd.h"
+#include "utils/wait_event.h"
+
+#include "server/directory.h"
+
+/* NULL if it does not exist. */
+static DIR *
+open_directory(const char *path)
+{
+	DIR *directory = AllocateDir(path);
+
+	if (directory == NULL && errno != ENOENT)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not open directory \"%s\": %m", path));
+	return directory;
+}
+
+static void
+list_database(WcArena *arena, WcStoreId which, WcFileIds *files)
+{
+	WcPath path = wc_directory_path(which.database);
+	DIR *directory = open_directory(path.text);
+	struct dirent *entry;
+
+	if (directory == NULL)
+		return;
+	while ((entry = ReadDir(directory, path.text)) != NULL)
+	{
+		WcFileId id;
+
+		if (wc_file_parse_name(which.database, entry->d_name, &id) &&
+			(which.storage == WC_ANY || id.store.storage == which.storage))
+			wc_vector_push(arena, files, id);
+	}
+	FreeDir(directory);
+}
+
+WcFileIds
+wc_directory_list(WcArena *arena, WcStoreId which)
+{
+	WcFileIds files = {0};
+	struct dirent *entry;
+	DIR *root;
+
+	if (which.database != WC_ANY)
+	{
+		list_database(arena, which, &files);
+		return files;
+	}
+
+	root = open_directory(WC_ROOT_DIRECTORY);
+	if (root == NULL)
+		return files;
+	while ((entry = ReadDir(root, WC_ROOT_DIRECTORY)) != NULL)
+	{
+		char *end;
+
+		which.database = strtou64(entry->d_name, &end, 10);
+		if (which.database != WC_ANY && *end == '\0')
+			list_database(arena, which, &files);
+	}
+	FreeDir(root);
+	return files;
+}
+
+WcFileId *
+wc_file_list(WcArena *arena, WcStoreId store, int *count)
+{
+	WcFileIds files = wc_directory_list(arena, store);
+
+	*count = (int) files.count;
+	return files.items;
+}
+
+/* Syncs even what exists, since whoever made it may not have got that far. */
+static void
+make_directory(const char *path, const char *parent)
+{
+	if (MakePGDirectory(path) < 0 && errno != EEXIST)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not create directory \"%s\": %m", path));
+	fsync_fname(parent, true);
+}
+
+void
+wc_directory_ensure(uint64 database)
+{
+	make_directory(WC_ROOT_DIRECTORY, ".");
+	make_directory(wc_directory_path(database).text, WC_ROOT_DIRECTORY);
+}
+
+void
+wc_directory_sync(WcFileId id)
+{
+	bool is_directory = id.kind == WC_FILE_KIND_DIRECTORY;
+	WcPath path = is_directory ? wc_directory_path(id.store.database) : wc_file_path(id);
+	int fd = BasicOpenFile(path.text, (is_directory ? O_RDONLY : O_RDWR) | PG_BINARY);
+
+	if (fd < 0 && errno == ENOENT)
+		return;
+
+	/* After a failed sync the kernel may drop the pages, and only the journal still has them. */
+	pgstat_report_wait_start(WAIT_EVENT_DATA_FILE_SYNC);
+	if (fd < 0 || pg_fsync(fd) != 0)
+		ereport(PANIC, errcode_for_file_access(),
+				errmsg("could not fsync file \"%s\": %m", path.text));
+	pgstat_report_wait_end();
+	close(fd);
+}
+
+void
+wc_directory_unlink(WcFileId id)
+{
+	WcPath path = wc_file_path(id);
+
+	if ((pg_truncate(path.text, 0) != 0 || unlink(path.text) != 0) && errno != ENOENT)
+		ereport(WARNING, errcode_for_file_access(),
+				errmsg("could not remove file \"%s\": %m", path.text));
+}

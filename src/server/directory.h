@@ -1,0 +1,36 @@
+/*
+ * The directories under widecol/: one for each database, never removed, since a base backup fails
+ * on a directory that vanishes.
+ */
+#ifndef WC_SERVER_DIRECTORY_H
+#define WC_SERVER_DIRECTORY_H
+
+#include "base/file.h"
+#include "base/vector.h"
+
+typedef WC_VECTOR(WcFileId) WcFileIds;
+
+/* Stands for every storage of a database, and for every database. */
+#define WC_ANY 0
+
+/* In no order. Files may come and go meanwhile. */
+extern WcFileIds wc_directory_list(WcArena *arena, WcStoreId which);
+
+/* Makes the database's directory, durably, if it is missing. */
+extern void wc_directory_ensure(uint64 database);
+
+/* Makes a file or, for kind WC_FILE_KIND_DIRECTORY, its directory durable. Panics if it cannot. */
+extern void wc_directory_sync(WcFileId id);
+
+#define WC_FILE_KIND_DIRECTORY UINT64_MAX
+
+static inline WcFileId
+wc_directory_of(WcFileId id)
+{
+	return (WcFileId){{0, id.store.database}, 0, WC_FILE_KIND_DIRECTORY};
+}
+
+/* Frees the file's space at once, though others may hold it open. Warns if it cannot. */
+extern void wc_directory_unlink(WcFileId id);
+
+#endif

@@ -1,0 +1,206 @@
+/*
+ * A compaction may expire only what every reader takes as expired. Readers therefore publish their
+ * times, and one that comes too late for a compaction moves its time up to that compaction's.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "storage/proc.h"
+#include "storage/procarray.h"
+
+#include "server/compat.h"
+#include "server/horizon.h"
+#include "server/instance.h"
+
+/* A parallel worker uses its leader's. */
+typedef struct Reader
+{
+	int64 first_time; /* of the transaction; 0 if it has not read */
+	TimestampTz statement;
+	int64 time;     /* of that statement */
+	uint64 written; /* a bit for each storage, by hash */
+} Reader;
+
+typedef struct Times
+{
+	LWLock lock;
+	int64 horizon;
+	Reader readers[FLEXIBLE_ARRAY_MEMBER];
+} Times;
+
+static Times *times;
+
+/* Valid until the transaction ends. */
+static uint64 nearby_xid;
+static TimestampTz known_statement;
+static int64 known_time;
+
+static Size
+times_size(void)
+{
+	return offsetof(Times, readers) + MaxBackends * sizeof(Reader);
+}
+
+static void
+attach_times(void *memory, bool init)
+{
+	times = memory;
+	if (init)
+		wc_instance_init_lock(&times->lock);
+}
+
+void
+wc_horizon_init(void)
+{
+	static const WcSharedPiece piece = {"widecol read times", times_size, NULL, attach_times};
+
+	wc_instance_share(&piece);
+}
+
+static uint64
+next_xid(void)
+{
+	return U64FromFullTransactionId(ReadNextFullTransactionId());
+}
+
+static uint64
+widen_near(TransactionId xid, uint64 nearby)
+{
+	return nearby + (int32) (xid - (uint32) nearby);
+}
+
+uint64
+wc_widen_xid(TransactionId xid)
+{
+	if (nearby_xid == 0)
+		nearby_xid = next_xid();
+	return widen_near(xid, nearby_xid);
+}
+
+static uint64
+oldest_needed_xid(void)
+{
+	TransactionId xid = GetOldestNonRemovableTransactionId(NULL);
+
+	return widen_near(xid, next_xid());
+}
+
+static bool
+precedes_commit_log(uint64 xid)
+{
+	return xid < widen_near(wc_transam_variables->oldestClogXid, next_xid());
+}
+
+bool
+wc_xid_is_forgotten(uint64 xid)
+{
+	bool forgotten;
+
+	LWLockAcquire(XactTruncationLock, LW_SHARED);
+	forgotten = precedes_commit_log(xid);
+	LWLockRelease(XactTruncationLock);
+	return forgotten;
+}
+
+/*
+ * A log that names an aborted transaction is flushed at once, and every log soon after a start. So
+ * a transaction that is still named when the commit log has forgotten it is one that committed.
+ */
+WcOutcome
+wc_transaction_outcome(uint64_t xid)
+{
+	bool committed;
+
+	if (xid >= next_xid())
+		return WC_ABORTED;
+
+	/* The first test keeps old ids away from pg_subtrans, which is truncated early. */
+	if (xid >= oldest_needed_xid() && TransactionIdIsInProgress((TransactionId) xid))
+		return WC_RUNNING;
+
+	LWLockAcquire(XactTruncationLock, LW_SHARED);
+	committed = precedes_commit_log(xid) || TransactionIdDidCommit((TransactionId) xid);
+	LWLockRelease(XactTruncationLock);
+	return committed ? WC_COMMITTED : WC_ABORTED;
+}
+
+WcHorizon
+wc_horizon(void)
+{
+	WcHorizon horizon = {oldest_needed_xid(), wc_now()};
+
+	LWLockAcquire(&times->lock, LW_EXCLUSIVE);
+	for (int i = 0; i < MaxBackends; i++)
+		if (times->readers[i].first_time != 0)
+			horizon.time = Min(horizon.time, times->readers[i].first_time);
+	times->horizon = Max(times->horizon, horizon.time);
+	LWLockRelease(&times->lock);
+	return horizon;
+}
+
+static Reader *
+my_reader(void)
+{
+	PGPROC *proc = MyProc->lockGroupLeader ? MyProc->lockGroupLeader : MyProc;
+
+	return &times->readers[proc - ProcGlobal->allProcs];
+}
+
+int64
+wc_read_time(void)
+{
+	TimestampTz statement = GetCurrentStatementStartTimestamp();
+	Reader *reader;
+
+	if (statement == known_statement && known_time != 0)
+		return known_time;
+
+	wc_require_preload();
+	reader = my_reader();
+	LWLockAcquire(&times->lock, IsInParallelMode() ? LW_EXCLUSIVE : LW_SHARED);
+	if (reader->first_time == 0 || reader->statement != statement)
+	{
+		reader->statement = statement;
+		reader->time = Max(wc_unix_time(statement), Max(times->horizon, reader->time));
+		if (reader->first_time == 0)
+			reader->first_time = reader->time;
+	}
+	known_statement = statement;
+	known_time = reader->time;
+	LWLockRelease(&times->lock);
+	return known_time;
+}
+
+static uint64
+storage_bit(uint64 storage)
+{
+	return UINT64CONST(1) << (storage * UINT64CONST(0x9E3779B97F4A7C15) >> 58);
+}
+
+void
+wc_horizon_note_write(uint64 storage)
+{
+	my_reader()->written |= storage_bit(storage);
+}
+
+bool
+wc_horizon_may_have_written(uint64 storage)
+{
+	return (my_reader()->written & storage_bit(storage)) != 0;
+}
+
+void
+wc_horizon_end_transaction(void)
+{
+	Reader *reader = &times->readers[MyProc - ProcGlobal->allProcs];
+
+	nearby_xid = 0;
+	known_time = 0;
+	if (reader->first_time == 0 && reader->written == 0)
+		return;
+	LWLockAcquire(&times->lock, LW_SHARED);
+	*reader = (Reader){0};
+	LWLockRelease(&times->lock);
+}

@@ -1,0 +1,111 @@
+/*
+ * The errors, memory, locks and cancellation of base/host.h, from PostgreSQL's own.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "storage/latch.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+#include "utils/wait_event.h"
+
+#include "server/horizon.h"
+#include "server/instance.h"
+
+#define PAUSE_MS 1
+
+StaticAssertDecl(sizeof(LWLock) <= sizeof(WcLock), "WcLock is too small");
+
+void
+wc_raise(WcErrorClass error_class, const char *format, ...)
+{
+	static const int codes[] = {
+		[WC_ERROR_CORRUPT] = ERRCODE_DATA_CORRUPTED,
+		[WC_ERROR_LIMIT] = ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+		[WC_ERROR_INTERNAL] = ERRCODE_INTERNAL_ERROR,
+	};
+	char message[512];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	ereport(ERROR, errcode(codes[error_class]), errmsg_internal("%s", message),
+			error_class == WC_ERROR_CORRUPT
+				? errhint("Restore the cluster from a backup, or drop or truncate the table.")
+				: 0);
+}
+
+void
+wc_check_interrupts(void)
+{
+	CHECK_FOR_INTERRUPTS();
+}
+
+void
+wc_pause(void)
+{
+	(void) WaitLatch(NULL, WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, PAUSE_MS, PG_WAIT_EXTENSION);
+	CHECK_FOR_INTERRUPTS();
+}
+
+int64_t
+wc_now(void)
+{
+	return wc_unix_time(GetCurrentTimestamp());
+}
+
+WcArena *
+wc_arena_create(WcArena *parent)
+{
+	return (WcArena *) AllocSetContextCreate((MemoryContext) parent, "widecol arena",
+											 ALLOCSET_START_SMALL_SIZES);
+}
+
+void
+wc_arena_destroy(WcArena *arena)
+{
+	MemoryContextDelete((MemoryContext) arena);
+}
+
+void *
+wc_alloc(WcArena *arena, size_t size)
+{
+	return MemoryContextAllocHuge((MemoryContext) arena, size);
+}
+
+void *
+wc_realloc(void *memory, size_t size)
+{
+	return repalloc_huge(memory, size);
+}
+
+void
+wc_free(void *memory)
+{
+	pfree(memory);
+}
+
+void
+wc_lock_init(WcLock *lock)
+{
+	wc_instance_init_lock((LWLock *) lock);
+}
+
+void
+wc_lock_shared(WcLock *lock)
+{
+	LWLockAcquire((LWLock *) lock, LW_SHARED);
+}
+
+void
+wc_lock_exclusive(WcLock *lock)
+{
+	LWLockAcquire((LWLock *) lock, LW_EXCLUSIVE);
+}
+
+void
+wc_unlock(WcLock *lock)
+{
+	LWLockRelease((LWLock *) lock);
+}

@@ -1,0 +1,230 @@
+/*
+ * Settings and shared memory.
+ */
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "miscadmin.h"
+#include "storage/ipc.h"
+#include "storage/shmem.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/varlena.h"
+#include "utils/wait_event.h"
+
+#include "server/instance.h"
+
+#define LIBRARY "widecol_fdw"
+#define MAX_PIECES 8
+
+#define CACHE_BYTES ((size_t) 16 * 1024 * 1024)
+#define MANIFEST_BYTES ((size_t) 64 * 1024)
+#define BLOCK_CELLS 1024
+#define PAGE_BYTES 8192
+#define PARTITION_BLOCKS 128
+
+int wc_setting_write_buffer = 65536;
+int wc_setting_workers = 2;
+static int memtable_budget = 65536;
+static int max_open_tables = 4096;
+
+static const WcSharedPiece *pieces[MAX_PIECES];
+static int npieces;
+static shmem_request_hook_type next_request_hook;
+static shmem_startup_hook_type next_startup_hook;
+
+static int *lock_tranche;
+static WcShared *shared;
+static WcEngine *engine;
+
+static WcEngineOptions
+engine_options(void)
+{
+	return (WcEngineOptions){
+		.memtable_budget = (size_t) memtable_budget * 1024,
+		.max_stores = max_open_tables,
+		.cache_bytes = CACHE_BYTES,
+		.manifest_bytes = MANIFEST_BYTES,
+		.sstable = {WC_COMPRESSION_LZ4, BLOCK_CELLS, PAGE_BYTES, PARTITION_BLOCKS},
+	};
+}
+
+static Size
+engine_size(void)
+{
+	WcEngineOptions options = engine_options();
+
+	return wc_shared_size(&options);
+}
+
+static void
+request_memory(void)
+{
+	if (next_request_hook)
+		next_request_hook();
+	RequestAddinShmemSpace(CACHELINEALIGN(sizeof(int)) + CACHELINEALIGN(engine_size()));
+	for (int i = 0; i < npieces; i++)
+		RequestAddinShmemSpace(CACHELINEALIGN(pieces[i]->size()) +
+							   (pieces[i]->extra_size ? pieces[i]->extra_size() : 0));
+}
+
+static void
+attach_memory(void)
+{
+	WcEngineOptions options = engine_options();
+	bool found;
+
+	if (next_startup_hook)
+		next_startup_hook();
+
+	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	lock_tranche = ShmemInitStruct("widecol lock tranche", sizeof(int), &found);
+	if (!found)
+		*lock_tranche = LWLockNewTrancheId();
+	LWLockRegisterTranche(*lock_tranche, "widecol");
+
+	shared = ShmemInitStruct("widecol engine", engine_size(), &found);
+	if (!found)
+		wc_shared_init(shared, &options);
+
+	for (int i = 0; i < npieces; i++)
+	{
+		void *memory = ShmemInitStruct(pieces[i]->name, pieces[i]->size(), &found);
+
+		if (!found)
+			memset(memory, 0, pieces[i]->size());
+		pieces[i]->attach(memory, !found);
+	}
+	LWLockRelease(AddinShmemInitLock);
+}
+
+void
+wc_instance_init(void)
+{
+	DefineCustomIntVariable(
+		"widecol.memtable_budget", "Sets the shared memory for all widecol tables' recent writes.",
+		"When it is full, writers wait for a flush.", &memtable_budget, memtable_budget, 1024,
+		MAX_KILOBYTES, PGC_POSTMASTER, GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"widecol.write_buffer", "Sets the private memory for a transaction's widecol writes.",
+		"Further writes spill to temporary files.", &wc_setting_write_buffer,
+		wc_setting_write_buffer, 64, MAX_KILOBYTES, PGC_USERSET, GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"widecol.workers", "Sets the number of workers that flush and compact widecol tables.",
+		"Without any, writers do that work when they must.", &wc_setting_workers,
+		wc_setting_workers, 0, WC_MAX_WORKERS, PGC_POSTMASTER, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable("widecol.max_open_tables",
+							"Sets how many widecol tables can be written at once.",
+							"Any number can exist and be read.", &max_open_tables, max_open_tables,
+							16, 1000000, PGC_POSTMASTER, 0, NULL, NULL, NULL);
+	MarkGUCPrefixReserved("widecol");
+
+	next_request_hook = shmem_request_hook;
+	shmem_request_hook = request_memory;
+	next_startup_hook = shmem_startup_hook;
+	shmem_startup_hook = attach_memory;
+}
+
+void
+wc_instance_share(const WcSharedPiece *piece)
+{
+	if (npieces == MAX_PIECES)
+		elog(ERROR, "too many pieces of widecol shared memory");
+	pieces[npieces++] = piece;
+}
+
+void
+wc_instance_init_lock(LWLock *lock)
+{
+	LWLockInitialize(lock, *lock_tranche);
+}
+
+/* Keeps the libraries that are preloaded already. Only some roles may see which those are. */
+static char *
+preload_command(void)
+{
+	StringInfoData command;
+	List *libraries = NIL;
+	ListCell *cell;
+
+	initStringInfo(&command);
+	appendStringInfoString(&command, "ALTER SYSTEM SET shared_preload_libraries = ");
+	if (superuser())
+		SplitDirectoriesString(pstrdup(shared_preload_libraries_string), ',', &libraries);
+	foreach (cell, libraries)
+		appendStringInfo(&command, "%s, ", quote_literal_cstr(lfirst(cell)));
+	appendStringInfoString(&command, "'" LIBRARY "';");
+	return command.data;
+}
+
+void
+wc_require_preload(void)
+{
+	if (shared == NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("%s must be loaded through shared_preload_libraries", LIBRARY),
+				errdetail("It keeps its tables safe through PostgreSQL's write-ahead log, which "
+						  "only a preloaded library can do."),
+				errhint("Run this as a superuser, then restart the server: %s", preload_command()));
+}
+
+WcEngine *
+wc_instance_engine(void)
+{
+	if (engine == NULL)
+	{
+		wc_require_preload();
+		engine = wc_engine_create(
+			(WcArena *) AllocSetContextCreate(TopMemoryContext, "widecol", ALLOCSET_DEFAULT_SIZES),
+			shared);
+	}
+	return engine;
+}
+
+void
+wc_instance_after_error(void)
+{
+	if (engine != NULL)
+		wc_engine_after_error(engine);
+}
+
+void
+wc_instance_trim(void)
+{
+	if (engine != NULL)
+		wc_engine_trim(engine);
+}
+
+bool
+wc_instance_try(void (*work)(void *argument), void *argument, int elevel)
+{
+	MemoryContext context = CurrentMemoryContext;
+	uint32 holdoff = InterruptHoldoffCount;
+	volatile bool succeeded = true;
+
+	PG_TRY();
+	{
+		work(argument);
+	}
+	PG_CATCH();
+	{
+		ErrorData *error;
+
+		HOLD_INTERRUPTS();
+		LWLockReleaseAll();
+		pgstat_report_wait_end();
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+		error->elevel = elevel;
+		ThrowErrorData(error);
+		FreeErrorData(error);
+
+		wc_instance_after_error();
+		InterruptHoldoffCount = holdoff;
+		succeeded = false;
+	}
+	PG_END_TRY();
+	return succeeded;
+}

@@ -1,0 +1,50 @@
+/*
+ * The engine inside this server: its settings, its shared memory and this process's part of it.
+ */
+#ifndef WC_SERVER_INSTANCE_H
+#define WC_SERVER_INSTANCE_H
+
+#include "storage/lwlock.h"
+
+#include "lsm/store.h"
+
+extern int wc_setting_write_buffer; /* kB */
+extern int wc_setting_workers;
+
+#define WC_MAX_WORKERS 64
+
+/* Defines the settings and asks for shared memory. Only while libraries are preloaded. */
+extern void wc_instance_init(void);
+
+/* A module's piece of shared memory, which is zeroed before init runs. */
+typedef struct WcSharedPiece
+{
+	const char *name;
+	Size (*size)(void);
+	Size (*extra_size)(void); /* of the hash tables that attach makes; may be NULL */
+	void (*attach)(void *memory, bool init);
+} WcSharedPiece;
+
+extern void wc_instance_share(const WcSharedPiece *piece);
+
+/* For an LWLock in a piece. */
+extern void wc_instance_init_lock(LWLock *lock);
+
+/* Raises an error that gives the commands to run, unless the library was preloaded. */
+extern void wc_require_preload(void);
+
+extern WcEngine *wc_instance_engine(void);
+
+/* Lets go of what the engine held when an error struck. LWLocks must have been released. */
+extern void wc_instance_after_error(void);
+
+/* Call it between transactions and jobs. */
+extern void wc_instance_trim(void);
+
+/*
+ * Runs work whose failure must not stop the caller. It reports an error at the given level instead,
+ * and returns false. The work may use the engine, but no transaction, catalog or buffer.
+ */
+extern bool wc_instance_try(void (*work)(void *argument), void *argument, int elevel);
+
+#endif

@@ -1,0 +1,46 @@
+/*
+ * Records each operation on the engine's files in PostgreSQL's WAL, and replays it.
+ *
+ * A record is a WcJournalEntry, and for an append the bytes. Replay needs no catalog and accepts
+ * files that are missing, half copied or ahead, so crash recovery, standbys and base backups all
+ * get the files that the primary had. docs/architecture.md argues why.
+ */
+#ifndef WC_SERVER_JOURNAL_H
+#define WC_SERVER_JOURNAL_H
+
+#include "access/xlogdefs.h"
+
+#include "base/file.h"
+
+/* Above the ids that other extensions are known to use. The build may choose another. */
+#ifndef WC_RMGR_ID
+#define WC_RMGR_ID 219
+#endif
+
+typedef enum WcJournalOperation
+{
+	WC_JOURNAL_NOTHING = 0x00,
+	WC_JOURNAL_CREATE = 0x10,
+	WC_JOURNAL_APPEND = 0x20,
+	WC_JOURNAL_REMOVE = 0x30
+} WcJournalOperation;
+
+typedef struct WcJournalEntry
+{
+	WcFileId file;
+	uint64 offset;
+} WcJournalEntry;
+
+extern void wc_journal_init(void);
+
+/* Returns the end of the record. */
+extern XLogRecPtr wc_journal_record(WcJournalOperation operation, WcFileId file, uint64 offset,
+									WcBytes bytes);
+
+/*
+ * Writes and flushes a record that does nothing. After it, no crash can make the server issue the
+ * current transaction id, or the position that is returned, again.
+ */
+extern XLogRecPtr wc_journal_anchor(void);
+
+#endif

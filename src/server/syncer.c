@@ -1,0 +1,271 @@
+/*
+ * PostgreSQL has no checkpoint hook, but a checkpoint waits twice for the virtual transactions that
+ * ask it to: just after it fixes its redo point, and just before it writes its record.
+ *
+ * While the worker is armed it asks for both waits, and takes a new virtual transaction id at the
+ * end of each round. Two ids therefore pass during a checkpoint, and with them one whole round that
+ * began after the redo point moved. That round waits out the changes in flight and syncs what is
+ * dirty. If the worker arms between the two waits, its first round does the same, and if it arms
+ * later, the changes before the redo point had found it unarmed and synced for themselves.
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "miscadmin.h"
+#include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "storage/latch.h"
+#include "storage/proc.h"
+#include "storage/shmem.h"
+#include "storage/sinvaladt.h"
+#include "utils/guc.h"
+#include "utils/wait_event.h"
+
+#include "server/compat.h"
+#include "server/directory.h"
+#include "server/instance.h"
+#include "server/journal.h"
+#include "server/syncer.h"
+
+#define MAX_DIRTY 2048
+#define ROUND_MS 25
+
+/* Syncing now and then spreads the writing, and lets an idle worker disarm and sleep. */
+#define ROUNDS_BETWEEN_SYNCS 400
+
+#define BOTH_WAITS (DELAY_CHKPT_START | DELAY_CHKPT_COMPLETE)
+
+typedef struct Syncer
+{
+	LWLock gate; /* shared during each change, so taking it exclusively waits them out */
+	bool armed;
+	uint64 cycle; /* counts the times that the dirty set was emptied */
+
+	LWLock dirty_lock;
+	Latch *_Atomic latch;
+	atomic_bool wanted;
+	_Atomic XLogRecPtr anchored_redo;
+} Syncer;
+
+static Syncer *syncer;
+static HTAB *dirty_files;
+static bool borrowed_vxid;
+
+static Size
+syncer_size(void)
+{
+	return sizeof(Syncer);
+}
+
+static Size
+dirty_files_size(void)
+{
+	return hash_estimate_size(MAX_DIRTY, sizeof(WcFileId));
+}
+
+static void
+attach_syncer(void *memory, bool init)
+{
+	HASHCTL control = {.keysize = sizeof(WcFileId), .entrysize = sizeof(WcFileId)};
+
+	syncer = memory;
+	if (init)
+	{
+		wc_instance_init_lock(&syncer->gate);
+		wc_instance_init_lock(&syncer->dirty_lock);
+		syncer->cycle = 1;
+	}
+	dirty_files = ShmemInitHash("widecol dirty files", MAX_DIRTY, MAX_DIRTY, &control,
+								HASH_ELEM | HASH_BLOBS);
+}
+
+void
+wc_syncer_init(void)
+{
+	static const WcSharedPiece piece = {"widecol syncer", syncer_size, dirty_files_size,
+										attach_syncer};
+
+	wc_instance_share(&piece);
+}
+
+void
+wc_change_begin(void)
+{
+	START_CRIT_SECTION();
+
+	/* A checkpoint waits only for a process with a virtual transaction id. */
+	borrowed_vxid = !LocalTransactionIdIsValid(wc_my_local_xid);
+	if (borrowed_vxid)
+		wc_my_local_xid = GetNextLocalTransactionId();
+	MyProc->delayChkptFlags |= DELAY_CHKPT_START;
+	LWLockAcquire(&syncer->gate, LW_SHARED);
+}
+
+void
+wc_change_end(void)
+{
+	LWLockRelease(&syncer->gate);
+	MyProc->delayChkptFlags &= ~DELAY_CHKPT_START;
+	if (borrowed_vxid)
+		wc_my_local_xid = InvalidLocalTransactionId;
+	END_CRIT_SECTION();
+}
+
+XLogRecPtr
+wc_change_position(void)
+{
+	XLogRecPtr redo = GetRedoRecPtr();
+
+	/* Recovery trims the stamped records only if it finds something to replay. */
+	if (syncer->anchored_redo != redo)
+	{
+		wc_journal_anchor();
+		syncer->anchored_redo = redo;
+	}
+	return GetXLogInsertRecPtr();
+}
+
+static void
+call_worker(void)
+{
+	Latch *latch = syncer->latch;
+
+	syncer->wanted = true;
+	if (latch != NULL)
+		SetLatch(latch);
+}
+
+static bool
+leave_to_worker(WcFileId id)
+{
+	long count;
+
+	if (!syncer->armed)
+		return false;
+	LWLockAcquire(&syncer->dirty_lock, LW_EXCLUSIVE);
+	count = hash_get_num_entries(dirty_files);
+	if (count < MAX_DIRTY)
+		hash_search(dirty_files, &id, HASH_ENTER, NULL);
+	LWLockRelease(&syncer->dirty_lock);
+
+	if (count > MAX_DIRTY / 2)
+		call_worker();
+	return count < MAX_DIRTY;
+}
+
+void
+wc_change_dirtied(WcFileId id, uint64 *noted)
+{
+	if (noted != NULL && *noted == syncer->cycle)
+		return;
+	if (!leave_to_worker(id))
+	{
+		call_worker();
+		wc_directory_sync(id);
+	}
+	else if (noted != NULL)
+		*noted = syncer->cycle;
+}
+
+void
+wc_change_removed(WcFileId id)
+{
+	LWLockAcquire(&syncer->dirty_lock, LW_EXCLUSIVE);
+	hash_search(dirty_files, &id, HASH_REMOVE, NULL);
+	LWLockRelease(&syncer->dirty_lock);
+	wc_change_dirtied(wc_directory_of(id), NULL);
+}
+
+static void
+arm(void)
+{
+	wc_my_local_xid = GetNextLocalTransactionId();
+	MyProc->delayChkptFlags |= BOTH_WAITS;
+	LWLockAcquire(&syncer->gate, LW_EXCLUSIVE);
+	syncer->armed = true;
+	LWLockRelease(&syncer->gate);
+}
+
+typedef enum Afterwards
+{
+	STAY_ARMED,
+	DISARM_IF_IDLE,
+	DISARM
+} Afterwards;
+
+static void
+sync_dirty_files(Afterwards afterwards)
+{
+	static WcFileId files[MAX_DIRTY];
+	HASH_SEQ_STATUS scan;
+	WcFileId *id;
+	int count = 0;
+
+	/* Once the files have left the set, only this call knows that they need syncing. */
+	START_CRIT_SECTION();
+	LWLockAcquire(&syncer->gate, LW_EXCLUSIVE);
+	hash_seq_init(&scan, dirty_files);
+	while ((id = hash_seq_search(&scan)) != NULL)
+	{
+		files[count++] = *id;
+		hash_search(dirty_files, id, HASH_REMOVE, NULL);
+	}
+	syncer->cycle++;
+	syncer->wanted = false;
+	if (afterwards == DISARM || (afterwards == DISARM_IF_IDLE && count == 0))
+		syncer->armed = false;
+	LWLockRelease(&syncer->gate);
+
+	for (int i = 0; i < count; i++)
+		wc_directory_sync(files[i]);
+	if (!syncer->armed)
+	{
+		MyProc->delayChkptFlags &= ~BOTH_WAITS;
+		wc_my_local_xid = InvalidLocalTransactionId;
+	}
+	END_CRIT_SECTION();
+}
+
+static void
+stop(int code, Datum argument)
+{
+	syncer->latch = NULL;
+	sync_dirty_files(DISARM);
+}
+
+void
+wc_syncer_run(void)
+{
+	XLogRecPtr synced_redo = InvalidXLogRecPtr;
+	int rounds = 0;
+
+	before_shmem_exit(stop, 0);
+	syncer->latch = MyLatch;
+	for (;;)
+	{
+		ResetLatch(MyLatch);
+		CHECK_FOR_INTERRUPTS();
+		if (ConfigReloadPending)
+		{
+			ConfigReloadPending = false;
+			ProcessConfigFile(PGC_SIGHUP);
+		}
+
+		if (!syncer->armed && syncer->wanted)
+			arm();
+		if (syncer->armed)
+		{
+			XLogRecPtr redo = GetRedoRecPtr();
+			bool due = ++rounds % ROUNDS_BETWEEN_SYNCS == 0;
+
+			if (due || redo != synced_redo || syncer->wanted)
+				sync_dirty_files(due ? DISARM_IF_IDLE : STAY_ARMED);
+			synced_redo = redo;
+		}
+		if (syncer->armed)
+			wc_my_local_xid = GetNextLocalTransactionId();
+		(void) WaitLatch(MyLatch,
+						 WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (syncer->armed ? WL_TIMEOUT : 0),
+						 ROUND_MS, PG_WAIT_EXTENSION);
+	}
+}

@@ -1,0 +1,163 @@
+/*
+ * Registers and runs the workers. An error in one store's upkeep is logged, and that store is tried
+ * again at the next review.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "postmaster/bgworker.h"
+#include "postmaster/interrupt.h"
+#include "storage/fd.h"
+#include "storage/ipc.h"
+#include "storage/latch.h"
+#include "tcop/tcopprot.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+#include "utils/wait_event.h"
+
+#include "lsm/maintain.h"
+#include "server/instance.h"
+#include "server/intent.h"
+#include "server/syncer.h"
+#include "server/worker.h"
+
+#define SYNCER (-1)
+#define RESTART_SECONDS 1
+#define REVIEW_MS 10000
+#define RETRY_MS 1000
+
+typedef struct Workers
+{
+	Latch *_Atomic latches[WC_MAX_WORKERS];
+} Workers;
+
+static Workers *workers;
+
+static Size
+workers_size(void)
+{
+	return sizeof(Workers);
+}
+
+static void
+attach_workers(void *memory, bool init)
+{
+	workers = memory;
+}
+
+static void
+register_worker(const char *type, int number)
+{
+	BackgroundWorker worker = {
+		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
+		.bgw_start_time = BgWorkerStart_RecoveryFinished,
+		.bgw_restart_time = RESTART_SECONDS,
+		.bgw_library_name = "widecol_fdw",
+		.bgw_function_name = "wc_worker_main",
+		.bgw_main_arg = Int32GetDatum(number),
+	};
+
+	strlcpy(worker.bgw_name, type, sizeof(worker.bgw_name));
+	strlcpy(worker.bgw_type, type, sizeof(worker.bgw_type));
+	RegisterBackgroundWorker(&worker);
+}
+
+void
+wc_worker_init(void)
+{
+	static const WcSharedPiece piece = {"widecol workers", workers_size, NULL, attach_workers};
+
+	wc_instance_share(&piece);
+
+	/* If slots are short, those that come first get them. */
+	if (wc_setting_workers > 0)
+		register_worker("widecol worker", 0);
+	register_worker("widecol syncer", SYNCER);
+	for (int i = 1; i < wc_setting_workers; i++)
+		register_worker("widecol worker", i);
+}
+
+void
+wc_wake_workers(void)
+{
+	for (int i = 0; i < wc_setting_workers; i++)
+	{
+		Latch *latch = workers->latches[i];
+
+		if (latch != NULL && latch != MyLatch)
+			SetLatch(latch);
+	}
+}
+
+static void
+stop(int code, Datum number)
+{
+	if (DatumGetInt32(number) != SYNCER)
+		workers->latches[DatumGetInt32(number)] = NULL;
+	wc_instance_after_error();
+}
+
+static void
+work_once(void *worked)
+{
+	*(bool *) worked = wc_maintain_any(wc_instance_engine());
+	wc_instance_trim();
+}
+
+static _Noreturn void
+maintain(int number)
+{
+	TimestampTz last_review = GetCurrentTimestamp();
+
+	workers->latches[number] = MyLatch;
+	for (;;)
+	{
+		bool worked = false;
+
+		ResetLatch(MyLatch);
+		CHECK_FOR_INTERRUPTS();
+		if (ConfigReloadPending)
+		{
+			ConfigReloadPending = false;
+			ProcessConfigFile(PGC_SIGHUP);
+		}
+		if (number == 0 &&
+			TimestampDifferenceExceeds(last_review, GetCurrentTimestamp(), REVIEW_MS))
+		{
+			last_review = GetCurrentTimestamp();
+			wc_maintain_review_all(wc_instance_engine()->shared);
+		}
+
+		if (!wc_instance_try(work_once, &worked, LOG))
+		{
+			AtEOXact_Files(false);
+			(void) WaitLatch(NULL, WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, RETRY_MS, PG_WAIT_EXTENSION);
+		}
+		else if (!worked)
+			(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, REVIEW_MS,
+							 PG_WAIT_EXTENSION);
+	}
+}
+
+void
+wc_worker_main(Datum argument)
+{
+	int number = DatumGetInt32(argument);
+
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	pqsignal(SIGTERM, die);
+	BackgroundWorkerUnblockSignals();
+	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
+	MemoryContextSwitchTo(TopMemoryContext);
+	before_shmem_exit(stop, argument);
+
+	if (number == (wc_setting_workers > 0 ? 0 : SYNCER))
+	{
+		wc_sweep();
+		wc_wake_workers();
+	}
+	if (number == SYNCER)
+		wc_syncer_run();
+	maintain(number);
+}

@@ -1,0 +1,226 @@
+/*
+ * The transaction callbacks. They cost a transaction that never touches a widecol table a few
+ * comparisons.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "lsm/commit.h"
+#include "server/horizon.h"
+#include "server/instance.h"
+#include "server/intent.h"
+#include "server/rowlock.h"
+#include "server/serializable.h"
+#include "server/xact.h"
+
+typedef struct Savepoint
+{
+	SubTransactionId subtransaction;
+	uint64 position;
+} Savepoint;
+
+/* From the first write until the transaction ends. The vectors are in its arena. */
+static WcTransaction *transaction;
+static SubTransactionId first_write_subtransaction;
+static WC_VECTOR(WcWriter *) writers;
+static WC_VECTOR(Savepoint) savepoints; /* of the subtransactions that began since */
+
+static WcWriter *
+find_writer(uint64 storage)
+{
+	for (size_t i = writers.count; i-- > 0;)
+		if (writers.items[i]->storage.id == storage)
+			return writers.items[i];
+	return NULL;
+}
+
+static WcWriter *
+add_writer(WcStorage storage)
+{
+	WcStore *store = wc_storage_open(storage);
+	WcWriter *writer;
+
+	/* Recovering the store moves the clock past its timestamps. */
+	wc_store_refresh(store);
+	if (transaction == NULL)
+	{
+		transaction = wc_transaction_begin(store->engine, store->engine->arena, 0);
+		first_write_subtransaction = GetCurrentSubTransactionId();
+	}
+	writer = wc_alloc(transaction->arena, sizeof(*writer));
+	*writer = (WcWriter){storage, transaction, wc_transaction_batch(transaction, store), false};
+	wc_vector_push(transaction->arena, &writers, writer);
+	wc_horizon_note_write(storage.id);
+	return writer;
+}
+
+WcWriter *
+wc_writer_get(WcStorage storage)
+{
+	WcWriter *writer = find_writer(storage.id);
+
+	PreventCommandIfReadOnly("a write to a widecol table");
+	PreventCommandIfParallelMode("a write to a widecol table");
+	(void) GetTopTransactionId();
+	if (writer == NULL)
+		writer = add_writer(storage);
+	transaction->memory_limit = (size_t) wc_setting_write_buffer * 1024;
+	return writer;
+}
+
+WcBatch *
+wc_xact_batch(WcStorage storage)
+{
+	WcWriter *writer = find_writer(storage.id);
+
+	return writer ? writer->batch : NULL;
+}
+
+static const WcWriter *
+writer_of(const WcCommit *commit)
+{
+	return find_writer(commit->batch->store->id.storage);
+}
+
+static void
+wait_for_row_locks(void)
+{
+	WC_VECTOR(WcPutRows) puts = {0};
+
+	for (size_t i = 0; i < transaction->commits.count; i++)
+	{
+		const WcCommit *commit = transaction->commits.items[i];
+		const WcNodes *nodes = &commit->batch->nodes;
+		const WcWriter *writer = writer_of(commit);
+		uint64 *hashes;
+
+		if (!writer->put_unlocked)
+			continue;
+		hashes = wc_alloc(transaction->arena, nodes->count * sizeof(uint64));
+		for (size_t j = 0; j < nodes->count; j++)
+			hashes[j] = wc_row_hash(writer->storage, wc_node_key(nodes->items[j]).row);
+		wc_vector_push(transaction->arena, &puts,
+					   (WcPutRows){writer->storage, commit->runs.count > 0, nodes->count, hashes});
+	}
+	if (puts.count > 0)
+		wc_row_lock_admit_puts(puts.items, (int) puts.count);
+}
+
+static void
+publish(void)
+{
+	/* Holds the horizon back, so that nothing expires past the time that the deletes get. */
+	int64 time = wc_read_time();
+	int64 now = wc_now();
+
+	wc_intents_discard_writes(transaction);
+	wc_commit_prepare(transaction, Max(time, now));
+	wait_for_row_locks();
+	wc_commit_reserve(transaction);
+	wc_commit_publish(transaction, U64FromFullTransactionId(GetTopFullTransactionId()));
+
+	for (size_t i = 0; i < transaction->commits.count && IsolationIsSerializable(); i++)
+		wc_serializable_published(writer_of(transaction->commits.items[i])->storage,
+								  transaction->commits.items[i]);
+}
+
+static void
+refuse_prepare(void)
+{
+	bool wrote = wc_intents_pending() || wc_row_locks_held();
+
+	for (size_t i = 0; i < writers.count; i++)
+		wrote |= wc_transaction_wrote(transaction, writers.items[i]->batch);
+	if (wrote)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot PREPARE a transaction that has changed or locked widecol tables"),
+				errhint("Commit it in one phase."));
+}
+
+static void
+end_transaction(bool committed)
+{
+	WcTransaction *ended = transaction;
+
+	transaction = NULL;
+	memset(&writers, 0, sizeof(writers));
+	memset(&savepoints, 0, sizeof(savepoints));
+	if (!committed)
+		wc_instance_after_error();
+	if (ended != NULL)
+		wc_commit_finish(ended, committed);
+	wc_row_locks_release(TopSubTransactionId);
+	wc_intents_end_transaction(committed);
+	wc_horizon_end_transaction();
+	wc_instance_trim();
+}
+
+static void
+on_transaction(XactEvent event, void *argument)
+{
+	switch (event)
+	{
+		case XACT_EVENT_PRE_COMMIT:
+			if (transaction != NULL)
+				publish();
+			break;
+		case XACT_EVENT_PRE_PREPARE:
+			refuse_prepare();
+			break;
+		case XACT_EVENT_COMMIT:
+		case XACT_EVENT_PARALLEL_COMMIT:
+			end_transaction(true);
+			break;
+		case XACT_EVENT_ABORT:
+		case XACT_EVENT_PARALLEL_ABORT:
+		case XACT_EVENT_PREPARE:
+			end_transaction(false);
+			break;
+		case XACT_EVENT_PARALLEL_PRE_COMMIT:
+			break;
+	}
+}
+
+static uint64
+pop_savepoint(SubTransactionId subtransaction)
+{
+	if (subtransaction <= first_write_subtransaction)
+		return 0;
+
+	/* One that failed as it started has no savepoint, and no writes. */
+	if (savepoints.count == 0 || wc_vector_last(&savepoints)->subtransaction != subtransaction)
+		return transaction->next_seq;
+	return savepoints.items[--savepoints.count].position;
+}
+
+static void
+on_subtransaction(SubXactEvent event, SubTransactionId subtransaction, SubTransactionId parent,
+				  void *argument)
+{
+	if (event == SUBXACT_EVENT_ABORT_SUB)
+	{
+		wc_instance_after_error();
+		wc_row_locks_release(subtransaction);
+		wc_intents_abort_subtransaction(subtransaction);
+	}
+	if (transaction == NULL)
+		return;
+
+	if (event == SUBXACT_EVENT_START_SUB)
+		wc_vector_push(transaction->arena, &savepoints,
+					   (Savepoint){subtransaction, wc_transaction_savepoint(transaction)});
+	else if (event == SUBXACT_EVENT_COMMIT_SUB)
+		(void) pop_savepoint(subtransaction);
+	else if (event == SUBXACT_EVENT_ABORT_SUB)
+		wc_transaction_roll_back(transaction, pop_savepoint(subtransaction));
+}
+
+void
+wc_xact_init(void)
+{
+	RegisterXactCallback(on_transaction, NULL);
+	RegisterSubXactCallback(on_subtransaction, NULL);
+}
