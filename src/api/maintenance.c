@@ -94,7 +94,7 @@ family_name(const WcTable *table, WcFamilyId id)
 Datum
 widecol_files(PG_FUNCTION_ARGS)
 {
-	static const char *const kinds[WC_FILE_KINDS] = {
+	static const char *const kinds[] = {
 		[WC_FILE_LOG] = "wal", [WC_FILE_SSTABLE] = "sstable", [WC_FILE_MANIFEST] = "manifest"};
 	const WcTable *table = wc_access_open_owned(wc_argument_table(fcinfo));
 	int count;

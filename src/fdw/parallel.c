@@ -17,7 +17,6 @@
 
 struct WcSharedScan
 {
-	int64 read_time;
 	pg_atomic_uint32 taken;
 	slock_t mutex; /* guards counts */
 	WcScanCounts counts;
@@ -99,7 +98,6 @@ wc_parallel_size(WcCuts cuts)
 void
 wc_parallel_create(WcSharedScan *shared, WcCuts cuts)
 {
-	shared->read_time = wc_read_time();
 	pg_atomic_init_u32(&shared->taken, 0);
 	SpinLockInit(&shared->mutex);
 	shared->counts = (WcScanCounts){0};
@@ -116,12 +114,6 @@ void
 wc_parallel_rewind(WcSharedScan *shared)
 {
 	pg_atomic_write_u32(&shared->taken, 0);
-}
-
-void
-wc_parallel_attach(const WcSharedScan *shared)
-{
-	wc_read_adopt_time(shared->read_time);
 }
 
 static WcBytes

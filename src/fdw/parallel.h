@@ -24,9 +24,6 @@ extern Size wc_parallel_size(WcCuts cuts);
 extern void wc_parallel_create(WcSharedScan *shared, WcCuts cuts);
 extern void wc_parallel_rewind(WcSharedScan *shared);
 
-/* A worker calls it before it reads. */
-extern void wc_parallel_attach(const WcSharedScan *shared);
-
 /* Ranges come in the order of the scan, so what one process returns is in that order too. */
 extern bool wc_parallel_next(WcSharedScan *shared, bool reverse, WcRange *rows);
 

@@ -149,7 +149,6 @@ static void
 initialize_worker_foreign_scan(ForeignScanState *node, shm_toc *toc, void *shared)
 {
 	((Scanning *) node->fdw_state)->shared = shared;
-	wc_parallel_attach(shared);
 }
 
 /* The shared memory is about to go. */

@@ -10,6 +10,7 @@
 #include "storage/proc.h"
 #include "storage/procarray.h"
 
+#include "base/host.h"
 #include "server/compat.h"
 #include "server/horizon.h"
 #include "server/instance.h"

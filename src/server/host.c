@@ -9,6 +9,7 @@
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
+#include "base/host.h"
 #include "server/horizon.h"
 #include "server/instance.h"
 

@@ -13,6 +13,7 @@
 #include "utils/varlena.h"
 #include "utils/wait_event.h"
 
+#include "lsm/engine.h"
 #include "server/instance.h"
 
 #define LIBRARY "widecol_fdw"

@@ -6,7 +6,7 @@
 
 #include "storage/lwlock.h"
 
-#include "lsm/store.h"
+typedef struct WcEngine WcEngine;
 
 extern int wc_setting_write_buffer; /* kB */
 extern int wc_setting_workers;

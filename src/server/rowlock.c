@@ -11,6 +11,8 @@
  */
 #include "postgres.h"
 
+#include <stdatomic.h>
+
 #include "access/xact.h"
 #include "catalog/pg_foreign_table.h"
 #include "miscadmin.h"
@@ -20,6 +22,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "base/coding.h"
 #include "server/instance.h"
 #include "server/rowlock.h"
 

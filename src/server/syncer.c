@@ -10,6 +10,8 @@
  */
 #include "postgres.h"
 
+#include <stdatomic.h>
+
 #include "access/xlog.h"
 #include "miscadmin.h"
 #include "postmaster/interrupt.h"
