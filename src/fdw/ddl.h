@@ -16,6 +16,6 @@ extern void wc_ddl_truncate(List *relations, DropBehavior behavior, bool restart
  * Removes a family, its cells and its options. Refuses a source table, the last family, and one
  * that a column maps. Takes AccessExclusiveLock; the caller has checked ownership.
  */
-extern void wc_ddl_drop_family(Oid relid, const char *family);
+extern void wc_ddl_drop_family(Oid relid, const char *name);
 
 #endif

@@ -42,7 +42,7 @@ wc_definition_load(Oid relid)
 
 	definition->options = GetForeignTable(relid)->options;
 	definition->column_options = palloc0(definition->desc->natts * sizeof(List *));
-	for (AttrNumber attnum = 1; attnum <= definition->desc->natts; attnum++)
+	for (AttrNumber attnum = 1; attnum <= (AttrNumber) definition->desc->natts; attnum++)
 		if (!wc_definition_column(definition, attnum)->attisdropped)
 			definition->column_options[attnum - 1] = GetForeignColumnOptions(relid, attnum);
 	return definition;
@@ -113,7 +113,7 @@ wc_definition_layout(const WcDefinition *definition)
 static AttrNumber
 find_key_column(const WcDefinition *definition, const char *name)
 {
-	for (AttrNumber attnum = 1; attnum <= definition->desc->natts; attnum++)
+	for (AttrNumber attnum = 1; attnum <= (AttrNumber) definition->desc->natts; attnum++)
 	{
 		Form_pg_attribute column = wc_definition_column(definition, attnum);
 

@@ -366,30 +366,33 @@ is_constrained(const WcKeyPart *part)
 		   (part->width == 0 && part->codec.typmod >= 0);
 }
 
-static void
-decode_parts(const WcKey *key, WcBytes row, Datum *parts)
+static Datum
+decode_raw(const WcKey *key, WcBytes row)
 {
 	WcCellRef cell = {.key = key, .row = row, .column = key->parts[0].name};
 
-	if (key->raw)
-	{
-		parts[0] = wc_value_decode(&key->parts[0].codec, row, &cell);
-		return;
-	}
+	return wc_value_decode(&key->parts[0].codec, row, &cell);
+}
+
+static void
+check_constraints(const WcKey *key, WcBytes row, const WcKeyPart *part, Datum value)
+{
+	WcCellRef cell = {.key = key, .row = row, .column = part->name};
+
+	if (part->width == 0)
+		wc_value_decode(&part->codec, wc_value_bytes(value), &cell);
+	else
+		wc_value_check_domain(&part->codec, value, &cell);
+}
+
+static void
+decode_parts(const WcKey *key, WcBytes row, Datum *parts)
+{
 	if (!read_parts(key, row, parts))
 		raise_malformed(key, row);
 	for (int i = 0; i < key->nparts; i++)
-	{
-		const WcKeyPart *part = &key->parts[i];
-
-		if (!is_constrained(part))
-			continue;
-		cell.column = part->name;
-		if (part->width == 0)
-			parts[i] = wc_value_decode(&part->codec, wc_value_bytes(parts[i]), &cell);
-		else
-			wc_value_check_domain(&part->codec, parts[i], &cell);
-	}
+		if (is_constrained(&key->parts[i]))
+			check_constraints(key, row, &key->parts[i], parts[i]);
 }
 
 void
@@ -397,6 +400,12 @@ wc_key_decode(const WcKey *key, WcBytes row, Datum *values, bool *nulls)
 {
 	Datum parts[WC_MAX_KEY_PARTS];
 
+	if (key->raw)
+	{
+		values[key->parts[0].attnum - 1] = decode_raw(key, row);
+		nulls[key->parts[0].attnum - 1] = false;
+		return;
+	}
 	decode_parts(key, row, parts);
 	for (int i = 0; i < key->nparts; i++)
 	{
@@ -411,8 +420,10 @@ wc_key_check(const WcKey *key, WcBytes row)
 	Datum parts[WC_MAX_KEY_PARTS];
 
 	check_size(row);
-	if (!key->raw || is_constrained(&key->parts[0]))
+	if (!key->raw)
 		decode_parts(key, row, parts);
+	else if (is_constrained(&key->parts[0]))
+		decode_raw(key, row);
 }
 
 /* Parses the text form of a key that is not raw into one value per part. */

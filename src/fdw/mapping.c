@@ -396,7 +396,7 @@ wc_mapping_finish(WcTable *table, const WcDefinition *definition)
 		table->columns[table->key.parts[i].attnum - 1] =
 			(WcColumn){.role = WC_ROLE_KEY, .key_part = i};
 
-	for (AttrNumber attnum = 1; attnum <= table->ncolumns; attnum++)
+	for (AttrNumber attnum = 1; attnum <= (AttrNumber) table->ncolumns; attnum++)
 	{
 		Form_pg_attribute attribute = wc_definition_column(definition, attnum);
 		WcColumn *column = &table->columns[attnum - 1];

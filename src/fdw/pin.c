@@ -79,7 +79,7 @@ pin_columns(const WcDefinition *before, WcDefinition *now, const char *first_fam
 
 	if (layout != wc_definition_layout(before))
 		return;
-	for (AttrNumber attnum = 1; attnum <= before->desc->natts; attnum++)
+	for (AttrNumber attnum = 1; attnum <= (AttrNumber) before->desc->natts; attnum++)
 	{
 		const char *name = column_name(before, attnum);
 		bool renamed = is_renamed(before, now, attnum);
