@@ -187,23 +187,22 @@ on_utility(PlannedStmt *plan, const char *query, bool read_only_tree, ProcessUti
 		   ParamListInfo params, QueryEnvironment *environment, DestReceiver *receiver,
 		   QueryCompletion *completion)
 {
-	ProcessUtility_hook_type next =
-		next_utility_hook != NULL ? next_utility_hook : standard_ProcessUtility;
 	Statement statement = {.outer = running,
 						   .context = CurrentMemoryContext,
 						   .creates_foreign_table = IsA(plan->utilityStmt, CreateForeignTableStmt)};
 
 	if (context == PROCESS_UTILITY_SUBCOMMAND && !statement.creates_foreign_table)
 	{
-		next(plan, query, read_only_tree, context, params, environment, receiver, completion);
+		next_utility_hook(plan, query, read_only_tree, context, params, environment, receiver,
+						  completion);
 		return;
 	}
 
 	running = &statement;
 	PG_TRY();
 	{
-		next(wc_statement_prepare(plan), query, read_only_tree, context, params, environment,
-			 receiver, completion);
+		next_utility_hook(wc_statement_prepare(plan), query, read_only_tree, context, params,
+						  environment, receiver, completion);
 		if (statement.created != NIL || statement.altered != NIL)
 			finish(&statement);
 	}
@@ -217,7 +216,7 @@ on_utility(PlannedStmt *plan, const char *query, bool read_only_tree, ProcessUti
 void
 wc_ddl_init(void)
 {
-	next_utility_hook = ProcessUtility_hook;
+	next_utility_hook = ProcessUtility_hook != NULL ? ProcessUtility_hook : standard_ProcessUtility;
 	ProcessUtility_hook = on_utility;
 	next_object_hook = object_access_hook;
 	object_access_hook = on_object_access;

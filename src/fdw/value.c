@@ -13,6 +13,7 @@
 
 #include "fdw/canonical.h"
 #include "fdw/key.h"
+#include "server/compat.h"
 #include "server/storage.h"
 
 #define DESCRIBED_BYTES 80
