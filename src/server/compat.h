@@ -17,6 +17,8 @@
 /* Whether the result of find_nonnullable_vars() holds a Var. */
 #if PG_VERSION_NUM >= 160000
 #include "nodes/multibitmapset.h"
+#include "varatt.h"
+
 #define wc_is_nonnullable(vars, var)                                                               \
 	mbms_is_member((var)->varno, (var)->varattno - FirstLowInvalidHeapAttributeNumber, vars)
 #else
