@@ -11,7 +11,6 @@
 #include "api/read.h"
 #include "api/stream_scan.h"
 #include "fdw/explain.h"
-#include "server/compat.h"
 
 typedef struct Streaming
 {

@@ -291,6 +291,55 @@ test_set(Evaluation *evaluation, const WcStep *step, const WcColumn *column)
 							step->kind == WC_STEP_EQUAL && !OidIsValid(step->compare));
 }
 
+static const WcColumn *
+step_column(const Evaluation *evaluation, const WcStep *step)
+{
+	const WcColumn *column = &evaluation->table->columns[step->attnum - 1];
+
+	if (wc_axis_of(evaluation->table, column) == WC_AXIS_NONE)
+		elog(ERROR, "column \"%s\" changed its role after planning", column->name);
+	return column;
+}
+
+/* Extends a key by a part's only value. False if the part may have any other number of values. */
+static bool
+extend_key(StringInfo key, WcRangeSet part)
+{
+	if (!part.discrete || part.count != 1)
+		return false;
+	appendBinaryStringInfo(key, (const char *) part.ranges[0].start.data,
+						   (int) part.ranges[0].start.len);
+	return true;
+}
+
+/* Bounds whole keys by as many leading parts as are known, from earlier conditions or the tests. */
+static void
+apply_key_bound(Evaluation *evaluation, WcSelection *selection, const WcStep *bound)
+{
+	int first = step_column(evaluation, evaluation->step)->key_part;
+	bool known = true;
+	StringInfoData key;
+	WcRange keys;
+
+	initStringInfo(&key);
+	for (int part = 0; known && part < first; part++)
+		known = extend_key(&key, selection->sets[WC_AXIS_KEY + part]);
+	for (int i = 0; i < bound->children; i++)
+	{
+		const WcStep *step = evaluation->step++;
+		WcRangeSet set = test_set(evaluation, step, step_column(evaluation, step));
+
+		known = known && extend_key(&key, set);
+	}
+
+	keys = wc_range_prefix(wc_current_arena(), wc_bytes(key.data, key.len));
+	if (bound->kind == WC_STEP_KEYS_FROM)
+		keys.stop = WC_UNBOUNDED;
+	else
+		keys.start = WC_EMPTY;
+	selection->rows = wc_range_intersect(selection->rows, keys);
+}
+
 static void apply_step(Evaluation *evaluation, WcSelection *selection);
 
 /* Each axis gets the union of the arms, which is exact if they all test the same one. */
@@ -326,14 +375,14 @@ apply_step(Evaluation *evaluation, WcSelection *selection)
 	}
 	else if (step->kind == WC_STEP_OR)
 		apply_or(evaluation, selection, step->children);
+	else if (step->kind == WC_STEP_KEYS_FROM || step->kind == WC_STEP_KEYS_UP_TO)
+		apply_key_bound(evaluation, selection, step);
 	else
 	{
-		const WcColumn *column = &evaluation->table->columns[step->attnum - 1];
-		WcAxis axis = wc_axis_of(evaluation->table, column);
+		const WcColumn *column = step_column(evaluation, step);
 
-		if (axis == WC_AXIS_NONE)
-			elog(ERROR, "column \"%s\" changed its role after planning", column->name);
-		wc_selection_restrict(selection, axis, test_set(evaluation, step, column));
+		wc_selection_restrict(selection, wc_axis_of(evaluation->table, column),
+							  test_set(evaluation, step, column));
 	}
 }
 

@@ -22,14 +22,18 @@ typedef enum WcStepKind
 	WC_STEP_LIKE,
 	WC_STEP_STARTS_WITH,
 	WC_STEP_AND,
-	WC_STEP_OR
+	WC_STEP_OR,
+
+	/* Keys from, or up to, those that pass the children: equality tests of adjacent key parts. */
+	WC_STEP_KEYS_FROM,
+	WC_STEP_KEYS_UP_TO
 } WcStepKind;
 
 /* Plain data, so that a plan can hold it. */
 typedef struct WcStep
 {
 	WcStepKind kind;
-	int children; /* AND and OR */
+	int children;
 
 	/* tests */
 	int attnum;

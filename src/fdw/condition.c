@@ -203,34 +203,82 @@ match_either_way(const WcSubject *subject, Oid opno, Oid collation, Node *left, 
 	return match_test(subject, &(Test){opno, get_opcode(opno), collation, left, right, false});
 }
 
-/* (a, b) > (x, y) implies a >= x. */
-static WcCondition *
-match_row_comparison(const WcSubject *subject, RowCompareExpr *row)
+static WcStep *
+first_step(const WcCondition *condition)
 {
-	WcCondition *condition =
-		match_either_way(subject, linitial_oid(row->opnos), linitial_oid(row->inputcollids),
-						 linitial(row->largs), linitial(row->rargs));
-
-	if (condition != NULL)
-	{
-		WcStep *step = linitial(condition->steps);
-
-		step->kind = step->kind < WC_STEP_EQUAL ? WC_STEP_LESS_EQUAL : WC_STEP_GREATER_EQUAL;
-		condition->exact = false;
-	}
-	return condition;
+	return linitial(condition->steps);
 }
-
-static WcCondition *match_clause(const WcSubject *subject, Node *clause);
 
 static void
 add_child(WcCondition *parent, const WcCondition *child)
 {
-	((WcStep *) linitial(parent->steps))->children++;
+	first_step(parent)->children++;
 	parent->steps = list_concat(parent->steps, child->steps);
 	parent->arguments = list_concat(parent->arguments, child->arguments);
 	parent->exact &= child->exact;
 }
+
+static void
+add_conjunct(const WcSubject *subject, WcCondition *all, const WcCondition *child)
+{
+	add_child(all, child);
+	for (int axis = 0; axis < wc_axis_count(&subject->table->key); axis++)
+		all->breadth[axis] = Min(all->breadth[axis], child->breadth[axis]);
+}
+
+static WcCondition *
+match_row_field(const WcSubject *subject, RowCompareExpr *row, int i)
+{
+	return match_either_way(subject, list_nth_oid(row->opnos, i),
+							list_nth_oid(row->inputcollids, i), list_nth(row->largs, i),
+							list_nth(row->rargs, i));
+}
+
+/* The leading fields of a row comparison that are adjacent key parts and sort the same way. */
+static WcCondition *
+match_key_bound(const WcSubject *subject, RowCompareExpr *row, const WcStep *first)
+{
+	const WcKey *key = &subject->table->key;
+	int part = subject->table->columns[first->attnum - 1].key_part;
+	bool descending = key->parts[part].descending;
+	bool from = (first->kind > WC_STEP_EQUAL) != descending;
+	WcCondition *bound = make_condition(
+		subject, (WcStep){.kind = from ? WC_STEP_KEYS_FROM : WC_STEP_KEYS_UP_TO}, WC_BREADTH_ALL);
+
+	for (int i = 0; i < list_length(row->opnos) && part < key->nparts; i++, part++)
+	{
+		WcCondition *field = match_row_field(subject, row, i);
+
+		if (field == NULL || first_step(field)->attnum != key->parts[part].attnum ||
+			first_step(field)->kind != first->kind || key->parts[part].descending != descending)
+			break;
+		first_step(field)->kind = WC_STEP_EQUAL;
+		add_child(bound, field);
+	}
+	return bound;
+}
+
+/* (a, b) > (x, y) implies a >= x, and for a page of keys also where in a = x to start. */
+static WcCondition *
+match_row_comparison(const WcSubject *subject, RowCompareExpr *row)
+{
+	WcCondition *leading = match_row_field(subject, row, 0);
+	WcCondition *all;
+	WcStep *step;
+
+	if (leading == NULL)
+		return NULL;
+	step = first_step(leading);
+	all = make_condition(subject, (WcStep){.kind = WC_STEP_AND}, WC_BREADTH_ALL);
+	all->exact = false;
+	add_conjunct(subject, all, leading);
+	if (subject->table->columns[step->attnum - 1].role == WC_ROLE_KEY)
+		add_child(all, match_key_bound(subject, row, step));
+	step->kind = step->kind < WC_STEP_EQUAL ? WC_STEP_LESS_EQUAL : WC_STEP_GREATER_EQUAL;
+	return all;
+}
+
+static WcCondition *match_clause(const WcSubject *subject, Node *clause);
 
 static WcCondition *
 match_and(const WcSubject *subject, List *clauses)
@@ -242,14 +290,10 @@ match_and(const WcSubject *subject, List *clauses)
 	{
 		WcCondition *child = match_clause(subject, lfirst(cell));
 
-		if (child == NULL)
-		{
+		if (child != NULL)
+			add_conjunct(subject, all, child);
+		else
 			all->exact = false;
-			continue;
-		}
-		add_child(all, child);
-		for (int axis = 0; axis < wc_axis_count(&subject->table->key); axis++)
-			all->breadth[axis] = Min(all->breadth[axis], child->breadth[axis]);
 	}
 	return all->arguments != NIL ? all : NULL;
 }
@@ -323,6 +367,7 @@ List *
 wc_conditions_find(const WcSubject *subject, List *clauses)
 {
 	List *conditions = NIL;
+	List *row_comparisons = NIL;
 	ListCell *cell;
 
 	foreach (cell, clauses)
@@ -338,9 +383,14 @@ wc_conditions_find(const WcSubject *subject, List *clauses)
 			continue;
 		condition->clause = clause;
 		condition->exact &= subject->kind != WC_SUBJECT_CELLS;
-		conditions = lappend(conditions, condition);
+		if (IsA(clause->clause, RowCompareExpr))
+			row_comparisons = lappend(row_comparisons, condition);
+		else
+			conditions = lappend(conditions, condition);
 	}
-	return conditions;
+
+	/* These build on the key parts that the others pin. */
+	return list_concat(conditions, row_comparisons);
 }
 
 double

@@ -36,7 +36,7 @@ typedef struct WcCondition
 
 	/*
 	 * Whether the scan returns only what passes. LIKE, tests between date and time types, lists of
-	 * timestamps or versions, and OR across columns only narrow it.
+	 * timestamps or versions, row comparisons and OR across columns only narrow it.
 	 */
 	bool exact;
 	double breadth[FLEXIBLE_ARRAY_MEMBER]; /* by axis */

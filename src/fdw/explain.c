@@ -9,7 +9,6 @@
 #include "utils/ruleutils.h"
 
 #include "fdw/explain.h"
-#include "server/compat.h"
 
 WcScanCounts
 wc_counts_of(const WcCursor *cursor)

@@ -7,6 +7,7 @@
 #include "commands/explain.h"
 
 #include "fdw/pushed.h"
+#include "server/compat.h"
 
 /* The work of one or more cursors. */
 typedef struct WcScanCounts
