@@ -35,7 +35,13 @@ test-regress: all $(patsubst %,expected/%.out,$(call chosen,$(REGRESS)))
 	@$(SCRIPTS_DIR)/with-server --log $(BUILD)/regress.log \
 		$(MAKE) -s installcheck ISOLATION= REGRESS='$(call chosen,$(REGRESS))'
 
+# A twin_ spec must give the same output on an ordinary table. That run goes first, so that it is
+# the result that `make accept` finds for a new spec.
+TWINS = $(filter twin_%,$(call chosen,$(ISOLATION)))
+
 test-isolation: all $(patsubst %,test/isolation/expected/%.out,$(call chosen,$(ISOLATION)))
+	$(if $(TWINS),@$(SCRIPTS_DIR)/with-server env PGOPTIONS='-c widecol_test.ordinary=on' \
+		$(MAKE) -s installcheck REGRESS= ISOLATION='$(TWINS)')
 	@$(SCRIPTS_DIR)/with-server --log $(BUILD)/isolation.log \
 		$(MAKE) -s installcheck REGRESS= ISOLATION='$(call chosen,$(ISOLATION))'
 

@@ -5,10 +5,7 @@
 use strict;
 use warnings;
 
-use IPC::Run ();
-use List::Util qw(max);
 use Test::More;
-use Time::HiRes qw(sleep time);
 use Widecol::Server;
 
 my $rows = int(($ENV{WIDECOL_LOAD_CELLS} // 4_000_000) / 20);
@@ -35,52 +32,32 @@ CREATE VIEW input AS
 		 LATERAL (SELECT n / 20, n / 2 % 10, n % 2 + 1) place (r, q, ts);
 END
 
-my @psql = ('psql', '-XAtq', '--set=ON_ERROR_STOP=1', $server->connstr('postgres'));
-
-# Runs a statement, fed by the output of another if there is one, and watches its backend's private
-# memory. Returns its output.
-sub in_bounded_memory
-{
-	my ($name, $sql, $feed) = @_;
-	my ($output, $peak_kb, $start) = ('', 0, time);
-	my $client = IPC::Run::start(
-		$feed ? ([@psql, '-c', $feed], '|') : (),
-		[@psql, '-c', 'SELECT pg_backend_pid()', '-c', $sql],
-		'>', \$output
-	);
-	$client->pump until $output =~ s/^(\d+)\n//;
-	my $pid = $1;
-
-	while (open my $status, '<', "/proc/$pid/status")
-	{
-		$peak_kb = max($peak_kb, map { /^RssAnon:\s*(\d+)/ } <$status>);
-		close $status;
-		sleep 0.01;
-	}
-	$client->finish or die "$name failed";
-
-	note sprintf '%s: %d cells, %.1f s, %d MB', $name, $cells, time - $start, $peak_kb / 1024;
-	ok($peak_kb > 0 && $peak_kb < $limit_mb * 1024, "$name stays under $limit_mb MB");
-	chomp $output;
-	return $output;
-}
-
 sub digest_of
 {
 	my ($rows_sql) = @_;
 	return "SELECT count(*), sum(hash_record_extended(x, 0)) FROM ($rows_sql) x";
 }
 
-in_bounded_memory('COPY', 'COPY cells FROM STDIN', 'COPY (TABLE input) TO STDOUT');
+$server->in_bounded_memory(
+	'COPY', $limit_mb,
+	'COPY cells FROM STDIN',
+	'COPY (TABLE input) TO STDOUT'
+);
 $server->kill_all;
 $server->start;
 note 'on disk: ', $server->query("SELECT pg_size_pretty(sum(bytes)) FROM widecol.files('wide')");
 
 my $every_cell = $server->query(digest_of('TABLE input'));
 like($every_cell, qr/^$cells\|/, 'the input has the size that was asked for');
-is(in_bounded_memory('layout cells', digest_of('TABLE cells')), $every_cell, 'every cell is there');
-is(in_bounded_memory('scan', digest_of("SELECT * FROM widecol.scan('wide', versions => NULL)")),
-	$every_cell, 'scan returns every cell');
+is($server->in_bounded_memory('layout cells', $limit_mb, digest_of('TABLE cells')),
+	$every_cell, 'every cell is there');
+is(
+	$server->in_bounded_memory(
+		'scan', $limit_mb, digest_of("SELECT * FROM widecol.scan('wide', versions => NULL)")
+	),
+	$every_cell,
+	'scan returns every cell'
+);
 
 sub every_row_at
 {
@@ -92,10 +69,15 @@ sub every_row_at
 		)
 	);
 }
-is(in_bounded_memory('layout rows', digest_of('TABLE wide')),
+is($server->in_bounded_memory('layout rows', $limit_mb, digest_of('TABLE wide')),
 	every_row_at(2), 'every row has its newest values');
-is(in_bounded_memory('as_of', digest_of('SELECT * FROM widecol.as_of(NULL::wide, 1)')),
-	every_row_at(1), 'as_of has the older ones');
+is(
+	$server->in_bounded_memory(
+		'as_of', $limit_mb, digest_of('SELECT * FROM widecol.as_of(NULL::wide, 1)')
+	),
+	every_row_at(1),
+	'as_of has the older ones'
+);
 
 # Each pair is a lookup of row r and the answer to it.
 my %lookups = (

@@ -8,6 +8,7 @@ use parent 'PostgreSQL::Test::Cluster';
 
 use Exporter 'import';
 use IPC::Run ();
+use List::Util qw(max);
 use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes qw(sleep time);
@@ -77,6 +78,38 @@ sub spawn
 		$psql->finish;
 		return (slurp_file("$directory/out"), slurp_file("$directory/err") =~ /ERROR: +(\w+)/g);
 	};
+}
+
+# Tests that the private memory of a backend stays under a limit while it runs some SQL, and returns
+# the output. The output of $feed, if that SQL is given, is its standard input.
+sub in_bounded_memory
+{
+	my ($self, $name, $limit_mb, $sql, $feed) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	my @psql = ('psql', '-XAtq', '--set=ON_ERROR_STOP=1', $self->connstr('postgres'));
+	my ($output, $peak_kb, $start) = ('', 0, time);
+	my $client = IPC::Run::start(
+		$feed ? ([@psql, '-c', $feed], '|') : (),
+		[@psql, '-c', 'SELECT pg_backend_pid()', '-c', $sql],
+		'>', \$output
+	);
+	$client->pump until $output =~ s/^(\d+)\n//;
+	my $pid = $1;
+
+	# The kernel keeps a peak only for all memory, which includes the shared buffers.
+	while (open my $status, '<', "/proc/$pid/status")
+	{
+		$peak_kb = max($peak_kb, map { /^RssAnon:\s*(\d+)/ } <$status>);
+		close $status;
+		$client->pump_nb if $client->pumpable;
+		sleep 0.01;
+	}
+	$client->finish or die "$name failed";
+
+	note sprintf '%s: %.1f s, %d MB', $name, time - $start, $peak_kb / 1024;
+	ok($peak_kb > 0 && $peak_kb < $limit_mb * 1024, "$name stays under $limit_mb MB");
+	chomp $output;
+	return $output;
 }
 
 # Kills the postmaster and all its children, leaving none of them a moment to tidy up.
