@@ -39,8 +39,8 @@ struct WcCall
 
 	/* the others */
 	const WcTable *table;
-	MemoryContext table_context; /* holds the cursor */
-	WcCursor cursor;
+	MemoryContext table_context; /* holds the seeker */
+	WcSeeker seeker;
 	int64 rows_left;
 };
 
@@ -159,7 +159,7 @@ use_table(WcCall *call, const WcTable *table)
 	MemoryContextReset(call->table_context);
 
 	caller = MemoryContextSwitchTo(call->table_context);
-	wc_cursor_init(&call->cursor, table, call->snapshot);
+	wc_seeker_init(&call->seeker, table, call->snapshot);
 	call->table = table;
 	MemoryContextSwitchTo(caller);
 }
@@ -221,8 +221,8 @@ add_family(WcCall *call, const WcFamily *family, WcRangeSet qualifiers,
 		   const WcSelection *selection)
 {
 	if (wc_selection_has_family(selection, family))
-		wc_cursor_add_qualifiers(
-			&call->cursor, family,
+		wc_seeker_add_qualifiers(
+			&call->seeker, family,
 			wc_rangeset_intersect(qualifiers, selection->sets[WC_AXIS_QUALIFIER]),
 			bms_is_member(call->shape->ncolumns, call->options.attrs));
 }
@@ -236,7 +236,7 @@ select_versions(WcCall *call, FunctionCallInfo fcinfo, int n, const WcAccess *ac
 	int min_ts = WC_SCAN_ARG_MIN_TS + shift;
 	int max_ts = WC_SCAN_ARG_MAX_TS + shift;
 	int64 versions = count_argument(fcinfo, WC_SCAN_ARG_VERSIONS + shift, "versions", 1);
-	WcScanSpec *spec = &call->cursor.spec;
+	WcScanSpec *spec = &call->seeker.spec;
 	List *names = NIL;
 
 	if (PG_ARGISNULL(n))
@@ -266,7 +266,7 @@ start_cells(WcCall *call, FunctionCallInfo fcinfo, WcSelection *selection)
 
 	wc_access_check_ts(&access);
 	use_table(call, access.table);
-	call->cursor.spec.nfamilies = 0;
+	call->seeker.spec.nfamilies = 0;
 	call->rows_left = PG_INT64_MAX;
 
 	/* A condition on the text form of a typed key says nothing about its bytes. */
@@ -280,7 +280,7 @@ start_cells(WcCall *call, FunctionCallInfo fcinfo, WcSelection *selection)
 		if (!PG_ARGISNULL(WC_SCAN_ARG_ROW_LIMIT))
 			selection = wc_selection_create(selection->key);
 		rows = scan_rows(call, fcinfo);
-		call->cursor.spec.reverse_rows =
+		call->seeker.spec.reverse_rows =
 			DatumGetBool(wc_argument(fcinfo, WC_SCAN_ARG_REVERSE, "reverse"));
 	}
 	else
@@ -292,14 +292,14 @@ start_cells(WcCall *call, FunctionCallInfo fcinfo, WcSelection *selection)
 		WcColumnName name = wc_argument_column(fcinfo, 2, "column_name", &access);
 
 		add_family(call, name.family, named_qualifiers(name.family, list_make1(&name)), selection);
-		call->cursor.spec.max_versions = WC_ALL_VERSIONS;
+		call->seeker.spec.max_versions = WC_ALL_VERSIONS;
 	}
 	else
 		select_versions(call, fcinfo,
 						call->function.kind == WC_FUNCTION_GET ? GET_ARG_COLUMNS
 															   : WC_SCAN_ARG_COLUMNS,
 						&access, selection);
-	wc_cursor_seek(&call->cursor, selection, rows);
+	wc_seeker_seek(&call->seeker, selection, rows);
 }
 
 void
@@ -318,7 +318,7 @@ string_field(const WcCall *call, const WcScanCell *cell, WcBytes bytes)
 
 	if (call->function.raw)
 		return PointerGetDatum(wc_value_to_bytea(bytes));
-	ref = wc_cursor_cell_ref(&call->cursor, cell, NULL);
+	ref = wc_seeker_cell_ref(&call->seeker, cell, NULL);
 	return PointerGetDatum(wc_value_to_text(bytes, &ref));
 }
 
@@ -332,7 +332,7 @@ cell_field(const WcCall *call, const WcScanCell *cell, WcRole role)
 									   ? wc_value_to_bytea(cell->row)
 									   : wc_key_to_text(&call->table->key, cell->row));
 		case WC_ROLE_FAMILY:
-			return CStringGetTextDatum(call->cursor.families[cell->family]->name);
+			return CStringGetTextDatum(call->seeker.families[cell->family]->name);
 		case WC_ROLE_QUALIFIER:
 			return string_field(call, cell, cell->qualifier);
 		case WC_ROLE_TS:
@@ -351,7 +351,7 @@ wc_call_next(WcCall *call, TupleTableSlot *slot)
 		return wc_reader_next(call->reader, slot);
 
 	ExecClearTuple(slot);
-	cell = call->rows_left >= 0 ? wc_cursor_next(&call->cursor) : NULL;
+	cell = call->rows_left >= 0 ? wc_seeker_next(&call->seeker) : NULL;
 	if (cell == NULL || (cell->starts_row && --call->rows_left < 0))
 		return false;
 
@@ -365,10 +365,10 @@ wc_call_next(WcCall *call, TupleTableSlot *slot)
 	return true;
 }
 
-const WcCursor *
-wc_call_cursor(const WcCall *call)
+const WcSeeker *
+wc_call_seeker(const WcCall *call)
 {
 	if (call->reader != NULL)
-		return wc_reader_cursor(call->reader);
-	return call->table != NULL ? &call->cursor : NULL;
+		return wc_reader_seeker(call->reader);
+	return call->table != NULL ? &call->seeker : NULL;
 }

@@ -61,6 +61,6 @@ extern void wc_call_start(WcCall *call, FunctionCallInfo fcinfo, WcSelection *se
 extern bool wc_call_next(WcCall *call, TupleTableSlot *slot);
 
 /* NULL before the first start. */
-extern const WcCursor *wc_call_cursor(const WcCall *call);
+extern const WcSeeker *wc_call_seeker(const WcCall *call);
 
 #endif

@@ -15,7 +15,7 @@
 #include "utils/tuplestore.h"
 
 #include "api/argument.h"
-#include "fdw/cursor.h"
+#include "fdw/seeker.h"
 
 /* history() sorts tuples of these. */
 enum
@@ -35,7 +35,7 @@ typedef struct Column
 
 /* Opens the row that the first two arguments name. */
 static void
-open_row(WcCursor *cursor, FunctionCallInfo fcinfo)
+open_row(WcSeeker *seeker, FunctionCallInfo fcinfo)
 {
 	WcAccess access = wc_access_open(wc_argument_table(fcinfo), ACL_SELECT);
 	const WcTable *table = access.table;
@@ -43,13 +43,13 @@ open_row(WcCursor *cursor, FunctionCallInfo fcinfo)
 
 	wc_access_check_all(&access);
 	wc_access_check_ts(&access);
-	wc_cursor_init(cursor, table, GetActiveSnapshot());
+	wc_seeker_init(seeker, table, GetActiveSnapshot());
 	for (int i = 0; i < table->nfamilies; i++)
-		wc_cursor_add_qualifiers(cursor, &table->families[i], wc_rangeset_all(), true);
-	cursor->spec.max_versions = WC_ALL_VERSIONS;
-	cursor->spec.number_versions = true;
-	cursor->spec.every_row = true;
-	wc_cursor_seek(cursor, wc_selection_create(&table->key),
+		wc_seeker_add_qualifiers(seeker, &table->families[i], wc_rangeset_all(), true);
+	seeker->spec.max_versions = WC_ALL_VERSIONS;
+	seeker->spec.number_versions = true;
+	seeker->spec.every_row = true;
+	wc_seeker_seek(seeker, wc_selection_create(&table->key),
 				   wc_range_point(wc_current_arena(), row));
 }
 
@@ -60,9 +60,9 @@ json_string(char *data, size_t len)
 }
 
 static JsonbValue
-column_name(const WcCursor *cursor, const WcScanCell *cell)
+column_name(const WcSeeker *seeker, const WcScanCell *cell)
 {
-	WcCellRef ref = wc_cursor_cell_ref(cursor, cell, NULL);
+	WcCellRef ref = wc_seeker_cell_ref(seeker, cell, NULL);
 	char *name;
 
 	wc_value_check_text(cell->qualifier, &ref);
@@ -71,9 +71,9 @@ column_name(const WcCursor *cursor, const WcScanCell *cell)
 }
 
 static text *
-cell_text(const WcCursor *cursor, const WcScanCell *cell)
+cell_text(const WcSeeker *seeker, const WcScanCell *cell)
 {
-	WcCellRef ref = wc_cursor_cell_ref(cursor, cell, NULL);
+	WcCellRef ref = wc_seeker_cell_ref(seeker, cell, NULL);
 
 	return wc_value_to_text(cell->value, &ref);
 }
@@ -98,24 +98,24 @@ PG_FUNCTION_INFO_V1(widecol_get_json);
 Datum
 widecol_get_json(PG_FUNCTION_ARGS)
 {
-	WcCursor cursor;
+	WcSeeker seeker;
 	const WcScanCell *cell;
 	JsonbParseState *state = NULL;
 	bool in_column = false;
 
-	open_row(&cursor, fcinfo);
-	cell = wc_cursor_next(&cursor);
+	open_row(&seeker, fcinfo);
+	cell = wc_seeker_next(&seeker);
 	if (cell == NULL)
 		PG_RETURN_NULL();
 
 	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
-	for (; cell != NULL; cell = wc_cursor_next(&cursor))
+	for (; cell != NULL; cell = wc_seeker_next(&seeker))
 	{
 		if (cell->kind != WC_SCAN_VERSION)
 			continue;
 		if (cell->version == 1)
 		{
-			JsonbValue name = column_name(&cursor, cell);
+			JsonbValue name = column_name(&seeker, cell);
 
 			if (in_column)
 				pushJsonbValue(&state, WJB_END_OBJECT, NULL);
@@ -126,7 +126,7 @@ widecol_get_json(PG_FUNCTION_ARGS)
 
 		char *ts = palloc(MAXINT8LEN + 1);
 
-		push_member(&state, json_string(ts, pg_lltoa(cell->ts, ts)), cell_text(&cursor, cell));
+		push_member(&state, json_string(ts, pg_lltoa(cell->ts, ts)), cell_text(&seeker, cell));
 	}
 	if (in_column)
 		pushJsonbValue(&state, WJB_END_OBJECT, NULL);
@@ -146,13 +146,13 @@ change_descriptor(void)
 
 /* Hands the row's versions to the sort, and returns its columns. */
 static List *
-collect_changes(WcCursor *cursor, Tuplesortstate *changes, TupleDesc descriptor)
+collect_changes(WcSeeker *seeker, Tuplesortstate *changes, TupleDesc descriptor)
 {
 	TupleTableSlot *slot = MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual);
 	List *columns = NIL;
 	const WcScanCell *cell;
 
-	while ((cell = wc_cursor_next(cursor)) != NULL)
+	while ((cell = wc_seeker_next(seeker)) != NULL)
 	{
 		if (cell->kind != WC_SCAN_VERSION)
 			continue;
@@ -160,11 +160,11 @@ collect_changes(WcCursor *cursor, Tuplesortstate *changes, TupleDesc descriptor)
 		{
 			Column *column = palloc0(sizeof(Column));
 
-			column->name = column_name(cursor, cell);
+			column->name = column_name(seeker, cell);
 			columns = lappend(columns, column);
 		}
 
-		text *value = cell_text(cursor, cell);
+		text *value = cell_text(seeker, cell);
 
 		ExecClearTuple(slot);
 		memset(slot->tts_isnull, false, CHANGE_FIELDS);
@@ -210,16 +210,16 @@ widecol_history(PG_FUNCTION_ARGS)
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "widecol history", ALLOCSET_DEFAULT_SIZES);
 	Tuplesortstate *changes;
-	WcCursor cursor;
+	WcSeeker seeker;
 	List *columns;
 	bool more;
 
-	open_row(&cursor, fcinfo);
+	open_row(&seeker, fcinfo);
 	InitMaterializedSRF(fcinfo, 0);
 	changes = tuplesort_begin_heap(descriptor, 1, (AttrNumber[]){CHANGE_TS + 1},
 								   (Oid[]){Int8LessOperator}, (Oid[]){InvalidOid}, (bool[]){false},
 								   work_mem, NULL, TUPLESORT_NONE);
-	columns = collect_changes(&cursor, changes, descriptor);
+	columns = collect_changes(&seeker, changes, descriptor);
 	tuplesort_performsort(changes);
 
 	more = tuplesort_gettupleslot(changes, true, false, change, NULL);

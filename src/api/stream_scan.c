@@ -152,7 +152,7 @@ explain_custom_scan(CustomScanState *node, List *ancestors, ExplainState *es)
 						deparse_expression(linitial(plan->custom_exprs), context, true, false), es);
 	wc_explain_pushed(&stream->pushed, stream->shape, &plan->scan.plan,
 					  bms_next_member(plan->custom_relids, -1), es);
-	wc_explain_counts(wc_counts_of(wc_call_cursor(stream->call)), es);
+	wc_explain_counts(wc_counts_of(wc_call_seeker(stream->call)), es);
 }
 
 static Node *

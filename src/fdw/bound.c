@@ -20,7 +20,7 @@
 typedef struct Evaluation
 {
 	const WcTable *table;
-	const WcStep *step;
+	const WcBoundStep *step;
 	List *arguments;
 	int argument;
 	ExprContext *econtext;
@@ -65,17 +65,17 @@ integer_to_datum(Oid type, int64 value)
 }
 
 static WcInterval
-integer_interval(WcStepKind kind, int64 value)
+integer_interval(WcBoundKind kind, int64 value)
 {
 	switch (kind)
 	{
-		case WC_STEP_LESS:
+		case WC_BOUND_LESS:
 			return value > PG_INT64_MIN ? (WcInterval){PG_INT64_MIN, value - 1} : NO_INTERVAL;
-		case WC_STEP_LESS_EQUAL:
+		case WC_BOUND_LESS_EQUAL:
 			return (WcInterval){PG_INT64_MIN, value};
-		case WC_STEP_GREATER_EQUAL:
+		case WC_BOUND_GREATER_EQUAL:
 			return (WcInterval){value, PG_INT64_MAX};
-		case WC_STEP_GREATER:
+		case WC_BOUND_GREATER:
 			return value < PG_INT64_MAX ? (WcInterval){value + 1, PG_INT64_MAX} : NO_INTERVAL;
 		default:
 			return (WcInterval){value, value};
@@ -87,7 +87,7 @@ integer_interval(WcStepKind kind, int64 value)
  * comparison finds the place, so its rules for time zones and overflow are not repeated here.
  */
 static WcInterval
-time_interval(const WcStep *step, Oid type, Datum value)
+time_interval(const WcBoundStep *step, Oid type, Datum value)
 {
 	WcInterval finite = {MIN_TIMESTAMP, END_TIMESTAMP - 1};
 	WcInterval result = {PG_INT64_MIN, PG_INT64_MAX};
@@ -118,9 +118,9 @@ time_interval(const WcStep *step, Oid type, Datum value)
 
 	/* Where clocks jump ahead, by as much as a day, local times compare out of order. */
 	slack = step->type == TIMESTAMPTZOID ? day : 0;
-	if (step->kind >= WC_STEP_EQUAL && low - slack > finite.min)
+	if (step->kind >= WC_BOUND_EQUAL && low - slack > finite.min)
 		result.min = low - slack;
-	if (step->kind <= WC_STEP_EQUAL && low + slack < finite.max)
+	if (step->kind <= WC_BOUND_EQUAL && low + slack < finite.max)
 		result.max = low + slack;
 	return result;
 }
@@ -197,17 +197,17 @@ like_prefix(WcBytes pattern)
 }
 
 static WcRange
-comparison_range(WcStepKind kind, WcRange equal, bool descending)
+comparison_range(WcBoundKind kind, WcRange equal, bool descending)
 {
-	switch (descending ? (WcStepKind) (BTMaxStrategyNumber + 1 - kind) : kind)
+	switch (descending ? (WcBoundKind) (BTMaxStrategyNumber + 1 - kind) : kind)
 	{
-		case WC_STEP_LESS:
+		case WC_BOUND_LESS:
 			return (WcRange){WC_EMPTY, equal.start};
-		case WC_STEP_LESS_EQUAL:
+		case WC_BOUND_LESS_EQUAL:
 			return (WcRange){WC_EMPTY, equal.stop};
-		case WC_STEP_GREATER_EQUAL:
+		case WC_BOUND_GREATER_EQUAL:
 			return (WcRange){equal.start, WC_UNBOUNDED};
-		case WC_STEP_GREATER:
+		case WC_BOUND_GREATER:
 			return equal.stop.data != NULL ? (WcRange){equal.stop, WC_UNBOUNDED} : NO_RANGE;
 		default:
 			return equal;
@@ -244,11 +244,11 @@ interval_range(Evaluation *evaluation, const WcColumn *column, WcInterval interv
 }
 
 static WcRange
-test_range(Evaluation *evaluation, const WcStep *step, const WcColumn *column, Datum value)
+test_range(Evaluation *evaluation, const WcBoundStep *step, const WcColumn *column, Datum value)
 {
-	if (step->kind == WC_STEP_LIKE)
+	if (step->kind == WC_BOUND_LIKE)
 		return prefix_range(evaluation, column, like_prefix(wc_value_bytes(value)));
-	if (step->kind == WC_STEP_STARTS_WITH)
+	if (step->kind == WC_BOUND_STARTS_WITH)
 		return prefix_range(evaluation, column, wc_value_bytes(value));
 	if (OidIsValid(step->compare))
 		return interval_range(evaluation, column, time_interval(step, wc_axis_type(column), value));
@@ -261,7 +261,7 @@ test_range(Evaluation *evaluation, const WcStep *step, const WcColumn *column, D
 
 /* Every pushed operator is strict, so a NULL passes nothing. */
 static WcRangeSet
-test_set(Evaluation *evaluation, const WcStep *step, const WcColumn *column)
+test_set(Evaluation *evaluation, const WcBoundStep *step, const WcColumn *column)
 {
 	ExprState *argument = list_nth(evaluation->arguments, evaluation->argument++);
 	bool isnull;
@@ -288,11 +288,11 @@ test_set(Evaluation *evaluation, const WcStep *step, const WcColumn *column)
 		}
 	}
 	return wc_rangeset_make(ranges, count,
-							step->kind == WC_STEP_EQUAL && !OidIsValid(step->compare));
+							step->kind == WC_BOUND_EQUAL && !OidIsValid(step->compare));
 }
 
 static const WcColumn *
-step_column(const Evaluation *evaluation, const WcStep *step)
+step_column(const Evaluation *evaluation, const WcBoundStep *step)
 {
 	const WcColumn *column = &evaluation->table->columns[step->attnum - 1];
 
@@ -314,7 +314,7 @@ extend_key(StringInfo key, WcRangeSet part)
 
 /* Bounds whole keys by as many leading parts as are known, from earlier conditions or the tests. */
 static void
-apply_key_bound(Evaluation *evaluation, WcSelection *selection, const WcStep *bound)
+apply_key_bound(Evaluation *evaluation, WcSelection *selection, const WcBoundStep *bound)
 {
 	int first = step_column(evaluation, evaluation->step)->key_part;
 	bool known = true;
@@ -326,14 +326,14 @@ apply_key_bound(Evaluation *evaluation, WcSelection *selection, const WcStep *bo
 		known = extend_key(&key, selection->sets[WC_AXIS_KEY + part]);
 	for (int i = 0; i < bound->children; i++)
 	{
-		const WcStep *step = evaluation->step++;
+		const WcBoundStep *step = evaluation->step++;
 		WcRangeSet set = test_set(evaluation, step, step_column(evaluation, step));
 
 		known = known && extend_key(&key, set);
 	}
 
 	keys = wc_range_prefix(wc_current_arena(), wc_bytes(key.data, key.len));
-	if (bound->kind == WC_STEP_KEYS_FROM)
+	if (bound->kind == WC_BOUND_KEYS_FROM)
 		keys.stop = WC_UNBOUNDED;
 	else
 		keys.start = WC_EMPTY;
@@ -365,17 +365,17 @@ apply_or(Evaluation *evaluation, WcSelection *selection, int narms)
 static void
 apply_step(Evaluation *evaluation, WcSelection *selection)
 {
-	const WcStep *step = evaluation->step++;
+	const WcBoundStep *step = evaluation->step++;
 
 	check_stack_depth();
-	if (step->kind == WC_STEP_AND)
+	if (step->kind == WC_BOUND_AND)
 	{
 		for (int i = 0; i < step->children; i++)
 			apply_step(evaluation, selection);
 	}
-	else if (step->kind == WC_STEP_OR)
+	else if (step->kind == WC_BOUND_OR)
 		apply_or(evaluation, selection, step->children);
-	else if (step->kind == WC_STEP_KEYS_FROM || step->kind == WC_STEP_KEYS_UP_TO)
+	else if (step->kind == WC_BOUND_KEYS_FROM || step->kind == WC_BOUND_KEYS_UP_TO)
 		apply_key_bound(evaluation, selection, step);
 	else
 	{
@@ -387,7 +387,7 @@ apply_step(Evaluation *evaluation, WcSelection *selection)
 }
 
 void
-wc_bound_apply(WcSelection *selection, const WcTable *table, const WcStep *steps, int nsteps,
+wc_bound_apply(WcSelection *selection, const WcTable *table, const WcBoundStep *steps, int nsteps,
 			   List *arguments, ExprContext *econtext)
 {
 	Evaluation evaluation = {

@@ -12,27 +12,27 @@
 
 #include "fdw/selection.h"
 
-typedef enum WcStepKind
+typedef enum WcBoundKind
 {
-	WC_STEP_LESS = BTLessStrategyNumber,
-	WC_STEP_LESS_EQUAL = BTLessEqualStrategyNumber,
-	WC_STEP_EQUAL = BTEqualStrategyNumber,
-	WC_STEP_GREATER_EQUAL = BTGreaterEqualStrategyNumber,
-	WC_STEP_GREATER = BTGreaterStrategyNumber,
-	WC_STEP_LIKE,
-	WC_STEP_STARTS_WITH,
-	WC_STEP_AND,
-	WC_STEP_OR,
+	WC_BOUND_LESS = BTLessStrategyNumber,
+	WC_BOUND_LESS_EQUAL = BTLessEqualStrategyNumber,
+	WC_BOUND_EQUAL = BTEqualStrategyNumber,
+	WC_BOUND_GREATER_EQUAL = BTGreaterEqualStrategyNumber,
+	WC_BOUND_GREATER = BTGreaterStrategyNumber,
+	WC_BOUND_LIKE,
+	WC_BOUND_STARTS_WITH,
+	WC_BOUND_AND,
+	WC_BOUND_OR,
 
 	/* Keys from, or up to, those that pass the children: equality tests of adjacent key parts. */
-	WC_STEP_KEYS_FROM,
-	WC_STEP_KEYS_UP_TO
-} WcStepKind;
+	WC_BOUND_KEYS_FROM,
+	WC_BOUND_KEYS_UP_TO
+} WcBoundKind;
 
 /* Plain data, so that a plan can hold it. */
-typedef struct WcStep
+typedef struct WcBoundStep
 {
-	WcStepKind kind;
+	WcBoundKind kind;
 	int children;
 
 	/* tests */
@@ -40,13 +40,13 @@ typedef struct WcStep
 	bool any;    /* the argument is an array, and one element must pass */
 	Oid type;    /* of the argument, or of its elements */
 	Oid compare; /* between different date and time types: their btree comparison function */
-} WcStep;
+} WcBoundStep;
 
 /*
  * Narrows a selection by a series of conditions, in the current memory context. What is left is
  * exactly what they accept, except where fdw/condition.h calls a condition inexact.
  */
-extern void wc_bound_apply(WcSelection *selection, const WcTable *table, const WcStep *steps,
+extern void wc_bound_apply(WcSelection *selection, const WcTable *table, const WcBoundStep *steps,
 						   int nsteps, List *arguments, ExprContext *econtext);
 
 #endif

@@ -76,11 +76,11 @@ pushable_axis(const WcSubject *subject, const WcColumn *column)
 }
 
 static WcCondition *
-make_condition(const WcSubject *subject, WcStep step, double breadth)
+make_condition(const WcSubject *subject, WcBoundStep step, double breadth)
 {
 	int naxes = wc_axis_count(&subject->table->key);
 	WcCondition *condition = palloc(offsetof(WcCondition, breadth) + naxes * sizeof(double));
-	WcStep *first = palloc(sizeof(WcStep));
+	WcBoundStep *first = palloc(sizeof(WcBoundStep));
 
 	*first = step;
 	*condition = (WcCondition){.steps = list_make1(first), .exact = true};
@@ -102,7 +102,7 @@ is_time(Oid type)
 }
 
 static bool
-match_operator(const Test *test, const WcColumn *column, WcStep *step)
+match_operator(const Test *test, const WcColumn *column, WcBoundStep *step)
 {
 	Oid type = wc_axis_type(column);
 	Oid opfamily;
@@ -115,10 +115,10 @@ match_operator(const Test *test, const WcColumn *column, WcStep *step)
 		case F_LIKE_TEXT_TEXT:
 		case F_BYTEALIKE:
 		case F_LIKE_BYTEA_BYTEA:
-			step->kind = WC_STEP_LIKE;
+			step->kind = WC_BOUND_LIKE;
 			return true;
 		case F_STARTS_WITH:
-			step->kind = WC_STEP_STARTS_WITH;
+			step->kind = WC_BOUND_STARTS_WITH;
 			return true;
 		default:
 			break;
@@ -127,7 +127,7 @@ match_operator(const Test *test, const WcColumn *column, WcStep *step)
 		return false;
 
 	opfamily = wc_column_opfamily(column);
-	step->kind = (WcStepKind) get_op_opfamily_strategy(test->opno, opfamily);
+	step->kind = (WcBoundKind) get_op_opfamily_strategy(test->opno, opfamily);
 	if (step->kind == InvalidStrategy)
 		return false;
 	op_input_types(test->opno, &left_type, &step->type);
@@ -142,11 +142,11 @@ match_operator(const Test *test, const WcColumn *column, WcStep *step)
 
 /* Equality and prefixes compare bytes under any deterministic collation; order does not. */
 static bool
-collation_allows(Oid collation, WcStepKind kind)
+collation_allows(Oid collation, WcBoundKind kind)
 {
 	if (wc_collation_is_bytewise(collation))
 		return true;
-	return (kind == WC_STEP_EQUAL || kind == WC_STEP_LIKE || kind == WC_STEP_STARTS_WITH) &&
+	return (kind == WC_BOUND_EQUAL || kind == WC_BOUND_LIKE || kind == WC_BOUND_STARTS_WITH) &&
 		   OidIsValid(collation) && get_collation_isdeterministic(collation);
 }
 
@@ -163,7 +163,7 @@ match_test(const WcSubject *subject, const Test *test)
 {
 	const WcColumn *column = wc_subject_column(subject, test->left);
 	WcAxis axis = pushable_axis(subject, column);
-	WcStep step = {.any = test->any};
+	WcBoundStep step = {.any = test->any};
 	WcCondition *condition;
 
 	if (axis == WC_AXIS_NONE || !match_operator(test, column, &step) ||
@@ -174,11 +174,11 @@ match_test(const WcSubject *subject, const Test *test)
 	step.attnum = column->attnum;
 	condition = make_condition(subject, step, WC_BREADTH_ALL);
 	condition->arguments = list_make1(test->right);
-	condition->exact = step.kind != WC_STEP_LIKE && !OidIsValid(step.compare) &&
+	condition->exact = step.kind != WC_BOUND_LIKE && !OidIsValid(step.compare) &&
 					   !(test->any && (axis == WC_AXIS_TS || axis == WC_AXIS_VERSION));
 
 	/* Order is derived from a breadth of 1, so that must never be an estimate. */
-	if (step.kind != WC_STEP_EQUAL || OidIsValid(step.compare))
+	if (step.kind != WC_BOUND_EQUAL || OidIsValid(step.compare))
 		condition->breadth[axis] = WC_BREADTH_RANGE;
 	else if (test->any)
 		condition->breadth[axis] = Max(wc_estimate_array_length(subject->root, test->right), 2);
@@ -203,7 +203,7 @@ match_either_way(const WcSubject *subject, Oid opno, Oid collation, Node *left, 
 	return match_test(subject, &(Test){opno, get_opcode(opno), collation, left, right, false});
 }
 
-static WcStep *
+static WcBoundStep *
 first_step(const WcCondition *condition)
 {
 	return linitial(condition->steps);
@@ -236,14 +236,15 @@ match_row_field(const WcSubject *subject, RowCompareExpr *row, int i)
 
 /* The leading fields of a row comparison that are adjacent key parts and sort the same way. */
 static WcCondition *
-match_key_bound(const WcSubject *subject, RowCompareExpr *row, const WcStep *first)
+match_key_bound(const WcSubject *subject, RowCompareExpr *row, const WcBoundStep *first)
 {
 	const WcKey *key = &subject->table->key;
 	int part = subject->table->columns[first->attnum - 1].key_part;
 	bool descending = key->parts[part].descending;
-	bool from = (first->kind > WC_STEP_EQUAL) != descending;
+	bool from = (first->kind > WC_BOUND_EQUAL) != descending;
 	WcCondition *bound = make_condition(
-		subject, (WcStep){.kind = from ? WC_STEP_KEYS_FROM : WC_STEP_KEYS_UP_TO}, WC_BREADTH_ALL);
+		subject, (WcBoundStep){.kind = from ? WC_BOUND_KEYS_FROM : WC_BOUND_KEYS_UP_TO},
+		WC_BREADTH_ALL);
 
 	for (int i = 0; i < list_length(row->opnos) && part < key->nparts; i++, part++)
 	{
@@ -252,7 +253,7 @@ match_key_bound(const WcSubject *subject, RowCompareExpr *row, const WcStep *fir
 		if (field == NULL || first_step(field)->attnum != key->parts[part].attnum ||
 			first_step(field)->kind != first->kind || key->parts[part].descending != descending)
 			break;
-		first_step(field)->kind = WC_STEP_EQUAL;
+		first_step(field)->kind = WC_BOUND_EQUAL;
 		add_child(bound, field);
 	}
 	return bound;
@@ -264,17 +265,17 @@ match_row_comparison(const WcSubject *subject, RowCompareExpr *row)
 {
 	WcCondition *leading = match_row_field(subject, row, 0);
 	WcCondition *all;
-	WcStep *step;
+	WcBoundStep *step;
 
 	if (leading == NULL)
 		return NULL;
 	step = first_step(leading);
-	all = make_condition(subject, (WcStep){.kind = WC_STEP_AND}, WC_BREADTH_ALL);
+	all = make_condition(subject, (WcBoundStep){.kind = WC_BOUND_AND}, WC_BREADTH_ALL);
 	all->exact = false;
 	add_conjunct(subject, all, leading);
 	if (subject->table->columns[step->attnum - 1].role == WC_ROLE_KEY)
 		add_child(all, match_key_bound(subject, row, step));
-	step->kind = step->kind < WC_STEP_EQUAL ? WC_STEP_LESS_EQUAL : WC_STEP_GREATER_EQUAL;
+	step->kind = step->kind < WC_BOUND_EQUAL ? WC_BOUND_LESS_EQUAL : WC_BOUND_GREATER_EQUAL;
 	return all;
 }
 
@@ -283,7 +284,7 @@ static WcCondition *match_clause(const WcSubject *subject, Node *clause);
 static WcCondition *
 match_and(const WcSubject *subject, List *clauses)
 {
-	WcCondition *all = make_condition(subject, (WcStep){.kind = WC_STEP_AND}, WC_BREADTH_ALL);
+	WcCondition *all = make_condition(subject, (WcBoundStep){.kind = WC_BOUND_AND}, WC_BREADTH_ALL);
 	ListCell *cell;
 
 	foreach (cell, clauses)
@@ -301,7 +302,7 @@ match_and(const WcSubject *subject, List *clauses)
 static WcCondition *
 match_or(const WcSubject *subject, List *clauses)
 {
-	WcCondition *any = make_condition(subject, (WcStep){.kind = WC_STEP_OR}, 0);
+	WcCondition *any = make_condition(subject, (WcBoundStep){.kind = WC_BOUND_OR}, 0);
 	int naxes = wc_axis_count(&subject->table->key);
 	Bitmapset *tested = NULL;
 	bool narrows = false;

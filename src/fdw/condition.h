@@ -31,7 +31,7 @@ typedef struct WcSubject
 typedef struct WcCondition
 {
 	RestrictInfo *clause;
-	List *steps;     /* of WcStep */
+	List *steps;     /* of WcBoundStep */
 	List *arguments; /* of Expr */
 
 	/*

@@ -11,11 +11,11 @@
 #include "fdw/explain.h"
 
 WcScanCounts
-wc_counts_of(const WcCursor *cursor)
+wc_counts_of(const WcSeeker *seeker)
 {
-	if (cursor == NULL)
+	if (seeker == NULL)
 		return (WcScanCounts){0};
-	return (WcScanCounts){cursor->seeks, *wc_scan_stats(cursor->scan)};
+	return (WcScanCounts){seeker->seeks, *wc_scan_stats(seeker->scan)};
 }
 
 void

@@ -9,7 +9,7 @@
 #include "fdw/pushed.h"
 #include "server/compat.h"
 
-/* The work of one or more cursors. */
+/* The work of one or more seekers. */
 typedef struct WcScanCounts
 {
 	uint64 seeks;
@@ -17,7 +17,7 @@ typedef struct WcScanCounts
 } WcScanCounts;
 
 /* Zero for NULL. */
-extern WcScanCounts wc_counts_of(const WcCursor *cursor);
+extern WcScanCounts wc_counts_of(const WcSeeker *seeker);
 extern void wc_counts_add(WcScanCounts *total, WcScanCounts counts);
 
 /* relid is the relation's number in the finished plan. */

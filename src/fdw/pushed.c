@@ -18,7 +18,7 @@ typedef struct Packed
 	bool sparse;
 	bool as_of;
 	int nsteps;
-	WcStep steps[FLEXIBLE_ARRAY_MEMBER];
+	WcBoundStep steps[FLEXIBLE_ARRAY_MEMBER];
 } Packed;
 
 /* The members of a plan's private list. */
@@ -58,7 +58,7 @@ wc_pushed_pack(const WcSubject *subject, List *conditions, const WcReaderOptions
 	for (int attnum = -1; (attnum = bms_next_member(options->attrs, attnum)) >= 0;)
 		attrs = lappend_int(attrs, attnum);
 
-	size_t size = offsetof(Packed, steps) + list_length(steps) * sizeof(WcStep);
+	size_t size = offsetof(Packed, steps) + list_length(steps) * sizeof(WcBoundStep);
 	Packed *packed = palloc0(size);
 
 	SET_VARSIZE(packed, size);
@@ -67,7 +67,7 @@ wc_pushed_pack(const WcSubject *subject, List *conditions, const WcReaderOptions
 	packed->sparse = options->sparse;
 	packed->as_of = options->as_of;
 	foreach (cell, steps)
-		packed->steps[packed->nsteps++] = *(WcStep *) lfirst(cell);
+		packed->steps[packed->nsteps++] = *(WcBoundStep *) lfirst(cell);
 
 	return list_make3(
 		makeConst(BYTEAOID, -1, InvalidOid, -1, PointerGetDatum(packed), false, false), attrs,

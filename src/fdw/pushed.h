@@ -14,7 +14,7 @@ typedef struct WcPushed
 	List *clauses; /* as the query has them; only for show */
 
 	/* private */
-	const WcStep *steps;
+	const WcBoundStep *steps;
 	int nsteps;
 	List *arguments; /* of ExprState */
 } WcPushed;

@@ -1,5 +1,5 @@
 /*
- * Builds tuples from the cells of a cursor.
+ * Builds tuples from the cells of a seeker.
  */
 #include "postgres.h"
 
@@ -17,7 +17,7 @@ struct WcReader
 {
 	const WcTable *table;
 	WcReaderOptions options;
-	WcCursor cursor;
+	WcSeeker seeker;
 	const WcSelection *selection;
 	MemoryContext context;
 	MemoryContext fetch_context; /* holds the selection of wc_reader_fetch() */
@@ -69,7 +69,7 @@ static Datum
 decode(const WcReader *reader, const WcScanCell *cell, const WcColumn *column, const WcCodec *codec,
 	   WcBytes bytes)
 {
-	WcCellRef ref = wc_cursor_cell_ref(&reader->cursor, cell, column->name);
+	WcCellRef ref = wc_seeker_cell_ref(&reader->seeker, cell, column->name);
 
 	return wc_value_decode(codec, bytes, &ref);
 }
@@ -78,7 +78,7 @@ static _Noreturn void
 report_lost(const WcReader *reader, const WcScanCell *cell, const WcColumn *column)
 {
 	const WcTable *table = reader->table;
-	const WcFamily *family = reader->cursor.families[cell->family];
+	const WcFamily *family = reader->seeker.families[cell->family];
 
 	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("the version of column \"%s\" that %s had at that time is no longer kept",
@@ -97,7 +97,7 @@ take_cell(WcReader *reader)
 	const WcScanCell *cell = reader->ahead;
 
 	if (cell == NULL)
-		return wc_cursor_next(&reader->cursor);
+		return wc_seeker_next(&reader->seeker);
 	reader->ahead = NULL;
 	return cell;
 }
@@ -138,8 +138,8 @@ add_mapped_family(WcReader *reader, const WcFamily *family, bool unshown)
 	if (gaps)
 		ranges[count++] = column_range(reader, family->members, gap);
 
-	if (count > 0 || reader->cursor.spec.every_row)
-		wc_cursor_add_family(&reader->cursor, family, ranges, count);
+	if (count > 0 || reader->seeker.spec.every_row)
+		wc_seeker_add_family(&reader->seeker, family, ranges, count);
 }
 
 static void
@@ -151,7 +151,7 @@ init_rows(WcReader *reader)
 	bool unshown = reader->wants_ts || (reader->options.as_of && every_row);
 
 	initStringInfo(&reader->row);
-	reader->cursor.spec.every_row = every_row;
+	reader->seeker.spec.every_row = every_row;
 	for (int i = 0; i < reader->table->nfamilies; i++)
 		add_mapped_family(reader, &reader->table->families[i], unshown);
 }
@@ -171,7 +171,7 @@ static void
 add_member(const WcReader *reader, Members *members, const WcColumn *column, const WcScanCell *cell,
 		   TupleTableSlot *slot)
 {
-	WcCellRef ref = wc_cursor_cell_ref(&reader->cursor, cell, column->name);
+	WcCellRef ref = wc_seeker_cell_ref(&reader->seeker, cell, column->name);
 	JsonbValue value;
 
 	if (members->column != column)
@@ -225,7 +225,7 @@ next_row(WcReader *reader, TupleTableSlot *slot)
 		else if (!has_version)
 			newest = cell->ts; /* a row without cells has its marker's timestamp */
 
-		cell = wc_cursor_next(&reader->cursor);
+		cell = wc_seeker_next(&reader->seeker);
 	} while (cell != NULL && !cell->starts_row);
 
 	reader->ahead = cell;
@@ -256,7 +256,7 @@ static void
 select_cells(WcReader *reader, const WcSelection *selection)
 {
 	const WcTable *table = reader->table;
-	WcScanSpec *spec = &reader->cursor.spec;
+	WcScanSpec *spec = &reader->seeker.spec;
 	WcInterval versions = wc_selection_interval(selection, WC_AXIS_VERSION);
 	bool reverse = (reader->options.order & WC_REVERSE_FAMILIES) != 0;
 
@@ -268,7 +268,7 @@ select_cells(WcReader *reader, const WcSelection *selection)
 		const WcFamily *family = &table->families[reverse ? table->nfamilies - 1 - i : i];
 
 		if (wc_selection_has_family(selection, family))
-			wc_cursor_add_qualifiers(&reader->cursor, family, selection->sets[WC_AXIS_QUALIFIER],
+			wc_seeker_add_qualifiers(&reader->seeker, family, selection->sets[WC_AXIS_QUALIFIER],
 									 reader->wants_value);
 	}
 
@@ -293,7 +293,7 @@ next_version(WcReader *reader)
 		if (unlikely(cell->kind == WC_SCAN_LOST))
 			report_lost(reader, cell, reader->table->value_column);
 		reader->row_is_stale |= cell->starts_row;
-		if (!reader->cursor.spec.number_versions ||
+		if (!reader->seeker.spec.number_versions ||
 			((int64) cell->version >= reader->versions.min &&
 			 (int64) cell->version <= reader->versions.max))
 			return cell;
@@ -337,7 +337,7 @@ next_cell(WcReader *reader, TupleTableSlot *slot)
 
 	if (cell == NULL)
 		return false;
-	family = reader->cursor.families[cell->family];
+	family = reader->seeker.families[cell->family];
 	reader->id = (WcRowId){cell->row, family, cell->qualifier, cell->ts};
 
 	if (reader->row_is_stale && reader->wants_key)
@@ -365,7 +365,7 @@ next_cell(WcReader *reader, TupleTableSlot *slot)
 	/* The next cell may say that a lost version overrules this one. */
 	if (reader->options.as_of)
 	{
-		reader->ahead = cell = wc_cursor_next(&reader->cursor);
+		reader->ahead = cell = wc_seeker_next(&reader->seeker);
 		if (cell != NULL && cell->kind == WC_SCAN_LOST && !cell->starts_row)
 			report_lost(reader, cell, table->value_column);
 	}
@@ -382,7 +382,7 @@ WcReader *
 wc_reader_create(const WcTable *table, Snapshot snapshot, const WcReaderOptions *options)
 {
 	WcReader *reader = palloc0(sizeof(WcReader));
-	WcScanSpec *spec = &reader->cursor.spec;
+	WcScanSpec *spec = &reader->seeker.spec;
 
 	reader->table = table;
 	reader->options = *options;
@@ -391,7 +391,7 @@ wc_reader_create(const WcTable *table, Snapshot snapshot, const WcReaderOptions 
 	for (int i = 0; i < table->key.nparts; i++)
 		reader->wants_key |= bms_is_member(table->key.parts[i].attnum, options->attrs);
 
-	wc_cursor_init(&reader->cursor, table, snapshot);
+	wc_seeker_init(&reader->seeker, table, snapshot);
 	spec->reverse_rows = (options->order & WC_REVERSE_ROWS) != 0;
 	spec->reverse_columns = (options->order & WC_REVERSE_QUALIFIERS) != 0;
 	spec->report_lost = options->as_of;
@@ -406,7 +406,7 @@ void
 wc_reader_select(WcReader *reader, const WcSelection *selection)
 {
 	reader->selection = selection;
-	wc_cursor_set_time(&reader->cursor, wc_selection_interval(selection, WC_AXIS_TS));
+	wc_seeker_set_time(&reader->seeker, wc_selection_interval(selection, WC_AXIS_TS));
 	if (reader->table->layout == WC_LAYOUT_CELLS)
 		select_cells(reader, selection);
 }
@@ -415,7 +415,7 @@ void
 wc_reader_seek(WcReader *reader, WcRange rows)
 {
 	reader->ahead = NULL;
-	wc_cursor_seek(&reader->cursor, reader->selection, rows);
+	wc_seeker_seek(&reader->seeker, reader->selection, rows);
 }
 
 bool
@@ -467,7 +467,7 @@ wc_reader_fetch(WcReader *reader, Snapshot snapshot, const WcRowId *id, TupleTab
 	if (reader->fetch_context == NULL)
 		reader->fetch_context =
 			AllocSetContextCreate(reader->context, "widecol fetch", ALLOCSET_SMALL_SIZES);
-	wc_read_set_snapshot(reader->cursor.scan, snapshot);
+	wc_read_set_snapshot(reader->seeker.scan, snapshot);
 
 	MemoryContextReset(reader->fetch_context);
 	caller = MemoryContextSwitchTo(reader->fetch_context);
@@ -478,8 +478,8 @@ wc_reader_fetch(WcReader *reader, Snapshot snapshot, const WcRowId *id, TupleTab
 	return wc_reader_next(reader, slot);
 }
 
-const WcCursor *
-wc_reader_cursor(const WcReader *reader)
+const WcSeeker *
+wc_reader_seeker(const WcReader *reader)
 {
-	return &reader->cursor;
+	return &reader->seeker;
 }

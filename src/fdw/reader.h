@@ -10,8 +10,8 @@
 
 #include "executor/tuptable.h"
 
-#include "fdw/cursor.h"
 #include "fdw/rowid.h"
+#include "fdw/seeker.h"
 
 typedef struct WcReaderOptions
 {
@@ -45,6 +45,6 @@ extern bool wc_reader_fetch(WcReader *reader, Snapshot snapshot, const WcRowId *
 							TupleTableSlot *slot);
 
 /* For its scan and its counts. */
-extern const WcCursor *wc_reader_cursor(const WcReader *reader);
+extern const WcSeeker *wc_reader_seeker(const WcReader *reader);
 
 #endif

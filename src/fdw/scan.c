@@ -106,7 +106,7 @@ end_foreign_scan(ForeignScanState *node)
 static WcScanCounts
 own_counts(const Scanning *scan)
 {
-	return wc_counts_of(scan->reader != NULL ? wc_reader_cursor(scan->reader) : NULL);
+	return wc_counts_of(scan->reader != NULL ? wc_reader_seeker(scan->reader) : NULL);
 }
 
 static void

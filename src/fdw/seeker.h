@@ -1,16 +1,16 @@
 /*
  * Streams the cells of the rows that a selection names, seeking past the others.
  */
-#ifndef WC_FDW_CURSOR_H
-#define WC_FDW_CURSOR_H
+#ifndef WC_FDW_SEEKER_H
+#define WC_FDW_SEEKER_H
 
 #include "fdw/selection.h"
 #include "server/read.h"
 
-typedef struct WcCursor
+typedef struct WcSeeker
 {
 	WcScan *scan;
-	WcScanSpec spec;           /* the user may change it before wc_cursor_seek() */
+	WcScanSpec spec;           /* the user may change it before wc_seeker_seek() */
 	const WcFamily **families; /* by WcScanCell.family */
 	uint64 seeks;
 
@@ -29,43 +29,43 @@ typedef struct WcCursor
 	StringInfoData prefix; /* the three are for composite keys only */
 	StringInfoData start;
 	StringInfoData stop;
-} WcCursor;
+} WcSeeker;
 
 /* Starts with no families, the newest version and all of time. Uses the current memory context. */
-extern void wc_cursor_init(WcCursor *cursor, const WcTable *table, Snapshot snapshot);
+extern void wc_seeker_init(WcSeeker *seeker, const WcTable *table, Snapshot snapshot);
 
 /* A row's cells come in the order in which the families were added. The ranges are not copied. */
-extern void wc_cursor_add_family(WcCursor *cursor, const WcFamily *family,
+extern void wc_seeker_add_family(WcSeeker *seeker, const WcFamily *family,
 								 const WcColumnRange *columns, int ncolumns);
 
 /* Adds a family for a set of its qualifiers, unless that is empty. */
-extern void wc_cursor_add_qualifiers(WcCursor *cursor, const WcFamily *family,
+extern void wc_seeker_add_qualifiers(WcSeeker *seeker, const WcFamily *family,
 									 WcRangeSet qualifiers, bool values);
 
-extern void wc_cursor_set_time(WcCursor *cursor, WcInterval ts);
+extern void wc_seeker_set_time(WcSeeker *seeker, WcInterval ts);
 
 /* Starts on the selected rows within a range. Both must outlive the reading. */
-extern void wc_cursor_seek(WcCursor *cursor, const WcSelection *selection, WcRange rows);
+extern void wc_seeker_seek(WcSeeker *seeker, const WcSelection *selection, WcRange rows);
 
-/* The rare part of wc_cursor_next(). */
-extern const WcScanCell *wc_cursor_advance(WcCursor *cursor, const WcScanCell *cell);
+/* The rare part of wc_seeker_next(). */
+extern const WcScanCell *wc_seeker_advance(WcSeeker *seeker, const WcScanCell *cell);
 
 /* NULL at the end, and from then on. */
 static inline const WcScanCell *
-wc_cursor_next(WcCursor *cursor)
+wc_seeker_next(WcSeeker *seeker)
 {
-	const WcScanCell *cell = cursor->scanning ? wc_scan_next(cursor->scan) : NULL;
+	const WcScanCell *cell = seeker->scanning ? wc_scan_next(seeker->scan) : NULL;
 
-	if (likely(cell != NULL) && !(cell->starts_row && cursor->filtered > cursor->enumerated))
+	if (likely(cell != NULL) && !(cell->starts_row && seeker->filtered > seeker->enumerated))
 		return cell;
-	return wc_cursor_advance(cursor, cell);
+	return wc_seeker_advance(seeker, cell);
 }
 
 /* Names a cell for an error message. column is the SQL column that shows it, or NULL. */
 static inline WcCellRef
-wc_cursor_cell_ref(const WcCursor *cursor, const WcScanCell *cell, const char *column)
+wc_seeker_cell_ref(const WcSeeker *seeker, const WcScanCell *cell, const char *column)
 {
-	return (WcCellRef){&cursor->table->key, cell->row, cursor->families[cell->family]->name,
+	return (WcCellRef){&seeker->table->key, cell->row, seeker->families[cell->family]->name,
 					   cell->qualifier, column};
 }
 
