@@ -143,7 +143,6 @@ wc_access_open_owned(Oid relid)
 {
 	const WcTable *table = wc_table_open(relid, AccessShareLock);
 
-	wc_access_check_owner(table->relid);
-	wc_access_check_owner(table->owner->relid);
+	wc_access_check_owner(relid);
 	return table;
 }

@@ -31,7 +31,7 @@ extern void wc_access_check_ts(const WcAccess *access);
 /* Takes no lock, so that it can come before a strong one. */
 extern void wc_access_check_owner(Oid relid);
 
-/* Raises unless the user owns the table, and the table that owns its storage. */
+/* Raises unless the user owns the table. Whoever owns a source table owns its source too. */
 extern const WcTable *wc_access_open_owned(Oid relid);
 
 #endif

@@ -33,7 +33,7 @@ typedef struct Modify
 	bool check_partition;
 
 	/* updates and deletes */
-	WcTarget *target;
+	WcTargetRows *target;
 } Modify;
 
 static Modify *
@@ -278,7 +278,7 @@ exec_foreign_update(EState *estate, ResultRelInfo *relation, TupleTableSlot *slo
 {
 	Modify *modify = relation->ri_FdwState;
 	const WcTable *table = modify->table;
-	WcTarget *target = modify->target;
+	WcTargetRows *target = modify->target;
 	TupleTableSlot *old = relation->ri_oldTupleSlot;
 	MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
 
@@ -312,7 +312,7 @@ exec_foreign_update(EState *estate, ResultRelInfo *relation, TupleTableSlot *slo
  * still show older versions than the probe does.
  */
 static int64
-oldest_ts_to_delete(WcTarget *target)
+oldest_ts_to_delete(WcTargetRows *target)
 {
 	const WcRowId *id = &target->id;
 
@@ -332,7 +332,7 @@ exec_foreign_delete(EState *estate, ResultRelInfo *relation, TupleTableSlot *slo
 					TupleTableSlot *input)
 {
 	Modify *modify = relation->ri_FdwState;
-	WcTarget *target = modify->target;
+	WcTargetRows *target = modify->target;
 	const WcRowId *id = &target->id;
 	MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
 	bool isnull;

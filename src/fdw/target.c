@@ -21,7 +21,8 @@ typedef struct Gate
 	ModifyTableState *node;
 	ExecProcNodeMtd next_row;
 	MemoryContext row_context;
-	WcTarget *targets[FLEXIBLE_ARRAY_MEMBER]; /* by result relation; NULL if not a widecol table */
+	WcTargetRows
+		*targets[FLEXIBLE_ARRAY_MEMBER]; /* by result relation; NULL if not a widecol table */
 } Gate;
 
 /* A plan node has no room for a pointer to its gate. Statements nest, so the newest comes first. */
@@ -67,7 +68,7 @@ wc_target_add_columns(PlannerInfo *root, Index rtindex, RangeTblEntry *rte, Rela
 }
 
 static void
-identify_row(WcTarget *target, TupleTableSlot *input)
+identify_row(WcTargetRows *target, TupleTableSlot *input)
 {
 	const WcTable *table = target->locker.probe.table;
 
@@ -82,7 +83,7 @@ identify_row(WcTarget *target, TupleTableSlot *input)
 }
 
 static _Noreturn void
-fail_changed_later(const WcTarget *target)
+fail_changed_later(const WcTargetRows *target)
 {
 	ereport(ERROR, errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
 			errmsg("row to be %s was already modified by an operation that this command triggered",
@@ -91,7 +92,7 @@ fail_changed_later(const WcTarget *target)
 }
 
 static _Noreturn void
-fail_conflict(WcTarget *target)
+fail_conflict(WcTargetRows *target)
 {
 	wc_locker_push_snapshot(&target->locker, false);
 	wc_locker_fail_to_serialize(!wc_probe_exists(&target->locker.probe, &target->id));
@@ -99,7 +100,7 @@ fail_conflict(WcTarget *target)
 
 /* Runs the plan again for the row's final state and the same rows of other relations. */
 static TupleTableSlot *
-recheck(WcTarget *target, TupleTableSlot *input)
+recheck(WcTargetRows *target, TupleTableSlot *input)
 {
 	EPQState *epq = &target->node->mt_epqstate;
 	Relation relation = target->relation->ri_RelationDesc;
@@ -120,7 +121,7 @@ recheck(WcTarget *target, TupleTableSlot *input)
 
 /* The input to go on with, or none. */
 static TupleTableSlot *
-admit(WcTarget *target, TupleTableSlot *input)
+admit(WcTargetRows *target, TupleTableSlot *input)
 {
 	identify_row(target, input);
 	if (target->done != NULL && wc_seen_contains(target->done, &target->id))
@@ -157,7 +158,7 @@ find_gate(const PlanState *input)
 	return NULL;
 }
 
-static WcTarget *
+static WcTargetRows *
 find_target(const Gate *gate, TupleTableSlot *input)
 {
 	ModifyTableState *node = gate->node;
@@ -179,7 +180,7 @@ next_locked_row(PlanState *plan)
 	for (;;)
 	{
 		TupleTableSlot *input = gate->next_row(plan);
-		WcTarget *target = TupIsNull(input) ? NULL : find_target(gate, input);
+		WcTargetRows *target = TupIsNull(input) ? NULL : find_target(gate, input);
 
 		if (target == NULL)
 			return input;
@@ -210,7 +211,7 @@ get_gate(ModifyTableState *node)
 	if (gate != NULL)
 		return gate;
 
-	gate = palloc0(offsetof(Gate, targets) + node->mt_nrels * sizeof(WcTarget *));
+	gate = palloc0(offsetof(Gate, targets) + node->mt_nrels * sizeof(WcTargetRows *));
 	gate->node = node;
 	gate->next_row = input->ExecProcNodeReal;
 	gate->row_context = CreateExprContext(node->ps.state)->ecxt_per_tuple_memory;
@@ -221,12 +222,12 @@ get_gate(ModifyTableState *node)
 	return gate;
 }
 
-WcTarget *
+WcTargetRows *
 wc_target_begin(ModifyTableState *node, ResultRelInfo *relation, const WcTable *table)
 {
 	TupleDesc descriptor = RelationGetDescr(relation->ri_RelationDesc);
 	List *input_columns = outerPlanState(node)->plan->targetlist;
-	WcTarget *target = palloc0(sizeof(WcTarget));
+	WcTargetRows *target = palloc0(sizeof(WcTargetRows));
 
 	target->locker = wc_locker_begin(table, node->ps.state,
 									 castNode(ModifyTable, node->ps.plan)->resultRelations,
@@ -252,7 +253,7 @@ wc_target_begin(ModifyTableState *node, ResultRelInfo *relation, const WcTable *
 }
 
 void
-wc_target_check_triggers(WcTarget *target)
+wc_target_check_triggers(WcTargetRows *target)
 {
 	TriggerDesc *triggers = target->relation->ri_TrigDesc;
 
@@ -264,7 +265,7 @@ wc_target_check_triggers(WcTarget *target)
 }
 
 void
-wc_target_done(WcTarget *target, bool wrote)
+wc_target_done(WcTargetRows *target, bool wrote)
 {
 	/* Every joined relation has a row mark. */
 	if (castNode(ModifyTable, target->node->ps.plan)->rowMarks == NIL)

@@ -12,7 +12,7 @@
 
 #include "fdw/locker.h"
 
-typedef struct WcTarget
+typedef struct WcTargetRows
 {
 	WcRowId id; /* of the row that came through last */
 	WcLocker locker;
@@ -25,20 +25,20 @@ typedef struct WcTarget
 	bool *nulls;
 	StringInfoData key;
 	struct WcSeen *done;
-} WcTarget;
+} WcTargetRows;
 
 /* The wrapper's AddForeignUpdateTargets. */
 extern void wc_target_add_columns(PlannerInfo *root, Index rtindex, RangeTblEntry *rte,
 								  Relation relation);
 
 /* Call it from BeginForeignModify. It needs no cleanup. */
-extern WcTarget *wc_target_begin(ModifyTableState *node, ResultRelInfo *relation,
-								 const WcTable *table);
+extern WcTargetRows *wc_target_begin(ModifyTableState *node, ResultRelInfo *relation,
+									 const WcTable *table);
 
 /* Raises if a BEFORE trigger changed the current row. */
-extern void wc_target_check_triggers(WcTarget *target);
+extern void wc_target_check_triggers(WcTargetRows *target);
 
 /* Says that the current row was updated or deleted, so that a join does not bring it again. */
-extern void wc_target_done(WcTarget *target, bool wrote);
+extern void wc_target_done(WcTargetRows *target, bool wrote);
 
 #endif
