@@ -12,10 +12,9 @@
 #include "fdw/ts.h"
 #include "server/read.h"
 
-/* Whether a live cell is among the qualifiers and before max_ts. For all qualifiers, a row marker
- * counts. */
+/* Whether a family has a live cell before max_ts among the qualifiers, or if asked a row marker. */
 static bool
-holds(const WcTable *table, WcFamilyId family, WcRange qualifiers, int64 max_ts)
+holds(const WcTable *table, WcFamilyId family, WcRange qualifiers, int64 max_ts, bool markers)
 {
 	WcColumnRange range = {.qualifiers = qualifiers};
 	WcFamilySelection selection = {family, 1, &range};
@@ -24,7 +23,7 @@ holds(const WcTable *table, WcFamilyId family, WcRange qualifiers, int64 max_ts)
 					   .min_ts = WC_TS_MIN,
 					   .max_ts = max_ts,
 					   .max_versions = 1,
-					   .every_row = qualifiers.stop.data == NULL};
+					   .every_row = markers};
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "widecol alter", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext outer = MemoryContextSwitchTo(context);
@@ -44,7 +43,7 @@ holds(const WcTable *table, WcFamilyId family, WcRange qualifiers, int64 max_ts)
 static bool
 holds_any(const WcTable *table, WcFamilyId family)
 {
-	return holds(table, family, WC_EVERYTHING, WC_TS_END);
+	return holds(table, family, WC_EVERYTHING, WC_TS_END, true);
 }
 
 static bool
@@ -104,7 +103,7 @@ wc_alter_check_family(const WcTable *table, const WcFamily *old, const WcFamily 
 			errdetail("Stored cells are not rewritten, so they would be misread."),
 			errhint("Give new columns an encoding of their own, or add a new family."));
 	if (old->settings.ttl == WC_NO_TTL && family->settings.ttl != WC_NO_TTL &&
-		holds(table, family->id, WC_EVERYTHING, WC_MIN_TS_UNDER_TTL))
+		holds(table, family->id, WC_EVERYTHING, WC_MIN_TS_UNDER_TTL, true))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("cannot set a ttl on family \"%s\", which holds a timestamp below 10^14",
@@ -135,20 +134,43 @@ would_misread(const WcColumn *column, const WcCodec *old, const WcCodec *codec)
 		   (is_binary(old) && old->base_type != codec->base_type);
 }
 
+static WcRange
+cell_range(const WcColumn *column)
+{
+	return wc_range_point(wc_current_arena(), column->qualifier);
+}
+
+static bool
+column_holds(const WcTable *table, const WcColumn *column, const WcFamily *family)
+{
+	if (column->role == WC_ROLE_CELL)
+		return holds(table, family->id, cell_range(column), WC_TS_END, false);
+
+	/* Any other column shows what lies between the family's cell columns. */
+	WcRange gap = WC_EVERYTHING;
+
+	for (int i = 0; i <= family->ncells; i++)
+	{
+		gap.stop = i < family->ncells ? family->cells[i]->qualifier : WC_UNBOUNDED;
+		if (!wc_range_is_empty(gap) && holds(table, family->id, gap, WC_TS_END, false))
+			return true;
+		if (i < family->ncells)
+			gap.start = cell_range(family->cells[i]).stop;
+	}
+	return false;
+}
+
 static void
 check_column(const WcDefinition *before, const WcTable *table, const WcColumn *column,
 			 const WcFamily *family)
 {
 	Form_pg_attribute attribute = wc_definition_column(before, column->attnum);
 	const WcCodec *codec = column->role == WC_ROLE_VALUE ? family->value_codec : &column->codec;
-	WcRange qualifiers = column->role == WC_ROLE_CELL
-							 ? wc_range_point(wc_current_arena(), column->qualifier)
-							 : WC_EVERYTHING;
 	WcCodec old;
 
 	wc_codec_init(&old, attribute->atttypid, attribute->atttypmod,
 				  wc_mapping_encoding(before->column_options[column->attnum - 1], family));
-	if (would_misread(column, &old, codec) && holds(table, family->id, qualifiers, WC_TS_END))
+	if (would_misread(column, &old, codec) && column_holds(table, column, family))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot change the %s of column \"%s\" while it holds cells",
 					   old.base_type != codec->base_type ? "type" : "encoding", column->name),

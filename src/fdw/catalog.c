@@ -15,6 +15,7 @@
 #include "commands/defrem.h"
 #include "commands/trigger.h"
 #include "foreign/foreign.h"
+#include "storage/lmgr.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -159,16 +160,23 @@ wc_catalog_family_id(const WcCatalogRow *row, const char *family)
 }
 
 List *
-wc_catalog_sources(Oid owner)
+wc_catalog_lock_sources(Oid owner)
 {
 	Search search = begin_search(COLUMN_OWNER, owner, AccessShareLock);
 	List *sources = NIL;
+	ListCell *item;
 
 	for (WcCatalogRow *row; (row = next_row(search, false)) != NULL; pfree(row))
 		if (row->relid != owner)
 			sources = lappend_oid(sources, row->relid);
 	end_search(search);
 	list_sort(sources, list_oid_cmp);
+	foreach (item, sources)
+	{
+		LockRelationOid(lfirst_oid(item), AccessShareLock);
+		if (get_rel_relkind(lfirst_oid(item)) != RELKIND_FOREIGN_TABLE)
+			sources = foreach_delete_current(sources, item); /* dropped before the lock came */
+	}
 	return sources;
 }
 

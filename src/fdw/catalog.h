@@ -34,8 +34,8 @@ extern WcCatalogRow *wc_catalog_get(Oid relid);
 /* The family's id, or -1. */
 extern int wc_catalog_family_id(const WcCatalogRow *row, const char *family);
 
-/* The OIDs of the source tables of an owner. */
-extern List *wc_catalog_sources(Oid owner);
+/* The OIDs of the source tables of an owner, each locked against being dropped or altered. */
+extern List *wc_catalog_lock_sources(Oid owner);
 
 /* Every row, with only relid, owner and storage_id. Works while the catalog is being dropped. */
 extern List *wc_catalog_all(void);

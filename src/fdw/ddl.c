@@ -22,6 +22,7 @@
 
 #include "fdw/catalog.h"
 #include "fdw/pin.h"
+#include "fdw/source_lock.h"
 #include "fdw/statement.h"
 #include "fdw/sync.h"
 
@@ -100,7 +101,7 @@ note_schema_altered(Oid schema)
 
 		if (row->owner != row->relid && get_rel_namespace(row->owner) == schema)
 		{
-			LockRelationOid(row->relid, ShareUpdateExclusiveLock);
+			LockRelationOid(row->relid, AccessShareLock);
 			note_altered(row->relid);
 		}
 	}
@@ -220,4 +221,5 @@ wc_ddl_init(void)
 	ProcessUtility_hook = on_utility;
 	next_object_hook = object_access_hook;
 	object_access_hook = on_object_access;
+	wc_source_lock_init();
 }

@@ -13,6 +13,7 @@
 #include "catalog/pg_type.h"
 #include "commands/defrem.h"
 #include "foreign/foreign.h"
+#include "storage/lmgr.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/inval.h"
@@ -46,6 +47,13 @@ wc_definition_load(Oid relid)
 		if (!wc_definition_column(definition, attnum)->attisdropped)
 			definition->column_options[attnum - 1] = GetForeignColumnOptions(relid, attnum);
 	return definition;
+}
+
+/* DDL on an owner rewrites the options of its source tables, and need not stop their queries. */
+static void
+lock_for_change(const WcDefinition *definition)
+{
+	LockRelationOid(definition->relid, ShareUpdateExclusiveLock);
 }
 
 /* Replaces the array of options in a catalog row. The list is not empty. */
@@ -85,6 +93,7 @@ wc_definition_set_option(WcDefinition *definition, const char *name, const char 
 	if (equal(options, definition->options))
 		return;
 	definition->options = options;
+	lock_for_change(definition);
 	store_options(ForeignTableRelationId,
 				  SearchSysCacheCopy1(FOREIGNTABLEREL, ObjectIdGetDatum(definition->relid)),
 				  Anum_pg_foreign_table_ftoptions, options, definition->relid);
@@ -97,6 +106,7 @@ wc_definition_set_column_option(WcDefinition *definition, AttrNumber attnum, con
 	List **options = &definition->column_options[attnum - 1];
 
 	*options = wc_option_with(*options, name, value);
+	lock_for_change(definition);
 	store_options(AttributeRelationId, SearchSysCacheCopyAttNum(definition->relid, attnum),
 				  Anum_pg_attribute_attfdwoptions, *options, definition->relid);
 }

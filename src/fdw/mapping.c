@@ -140,7 +140,8 @@ refuse_twins(const WcColumn *first, const WcColumn *second, const char *what)
 	ereport(
 		ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
 		errmsg("columns \"%s\" and \"%s\" both map %s", first->name, second->name, what),
-		errhint("Keep one of them. A table with option \"source\" can show the same data again."));
+		errhint(
+			"Give one of them other options. A table with option \"source\" can show the same data again."));
 }
 
 /* Sets the role from the column's options or name. Returns the option, if one gave it. */

@@ -102,10 +102,8 @@ pin_first_family_of_sources(Oid owner, const char *first_family)
 {
 	ListCell *item;
 
-	foreach (item, wc_catalog_sources(owner))
+	foreach (item, wc_catalog_lock_sources(owner))
 	{
-		LockRelationOid(lfirst_oid(item), ShareUpdateExclusiveLock);
-
 		WcDefinition *source = wc_definition_load(lfirst_oid(item));
 
 		pin_columns(source, source, first_family, true);

@@ -44,22 +44,6 @@ load_owner(Oid relid, WcCatalogRow *row)
 	return (Owner){definition, table, row};
 }
 
-/* Locks the source tables of an owner against other DDL, but not against queries. */
-static List *
-lock_sources(Oid owner)
-{
-	List *sources = NIL;
-	ListCell *item;
-
-	foreach (item, wc_catalog_sources(owner))
-	{
-		LockRelationOid(lfirst_oid(item), ShareUpdateExclusiveLock);
-		if (wc_table_is_widecol(lfirst_oid(item)))
-			sources = lappend_oid(sources, lfirst_oid(item));
-	}
-	return sources;
-}
-
 static void
 require_unused(Oid relid, const char *action)
 {
@@ -75,7 +59,7 @@ require_sources_unused(Oid owner, const char *action)
 {
 	ListCell *item;
 
-	foreach (item, lock_sources(owner))
+	foreach (item, wc_catalog_lock_sources(owner))
 		require_unused(lfirst_oid(item), action);
 }
 
@@ -248,7 +232,7 @@ sync_sources_of(const WcTable *owner)
 {
 	ListCell *item;
 
-	foreach (item, lock_sources(owner->relid))
+	foreach (item, wc_catalog_lock_sources(owner->relid))
 	{
 		WcDefinition *source = wc_definition_load(lfirst_oid(item));
 
@@ -402,24 +386,17 @@ require_owner(Oid relid, const char *action)
 void
 wc_ddl_truncate(List *relations, DropBehavior behavior, bool restart_sequences)
 {
-	List *owners = NIL;
 	ListCell *item;
 
 	wc_require_preload();
 	foreach (item, relations)
 	{
-		Owner *owner = palloc(sizeof(Owner));
+		Relation relation = lfirst(item);
+		Owner owner = require_owner(RelationGetRelid(relation), "truncate");
 
-		*owner = require_owner(RelationGetRelid((Relation) lfirst(item)), "truncate");
-		CheckTableForSerializableConflictIn(lfirst(item));
-		owners = lappend(owners, owner);
-	}
-	foreach (item, owners)
-	{
-		const Owner *owner = lfirst(item);
-
-		replace_storage(*owner, "TRUNCATE");
-		sync_sources_of(owner->table);
+		CheckTableForSerializableConflictIn(relation);
+		replace_storage(owner, "TRUNCATE");
+		sync_sources_of(owner.table);
 	}
 }
 
@@ -478,7 +455,7 @@ wc_ddl_drop_family(Oid relid, const char *name)
 				errhint("TRUNCATE removes all cells of a table."));
 	require_unused(relid, action);
 	require_unmapped(owner.definition, owner.table, family->index);
-	foreach (item, lock_sources(relid))
+	foreach (item, wc_catalog_lock_sources(relid))
 	{
 		const WcDefinition *source = wc_definition_load(lfirst_oid(item));
 

@@ -73,6 +73,9 @@ create_cache(void)
 bool
 wc_table_is_widecol(Oid relid)
 {
+	if (cache != NULL && hash_search(cache, &relid, HASH_FIND, NULL) != NULL)
+		return true;
+
 	HeapTuple tuple = SearchSysCache1(FOREIGNTABLEREL, ObjectIdGetDatum(relid));
 
 	if (!HeapTupleIsValid(tuple))

@@ -216,8 +216,8 @@ errdetail_unreadable(const WcCellRef *cell, const char *reason)
 	if (cell->column != NULL &&
 		!wc_key_may_show(cell->key, get_attnum(cell->key->relid, cell->column)))
 		return 0;
-	if (cell->column == NULL || cell->family == NULL)
-		return errdetail("%s.", reason);
+	if (cell->family == NULL)
+		return errdetail("Key column \"%s\": %s.", cell->column, reason);
 	return errdetail("Qualifier %s of family \"%s\": %s.", wc_value_describe(cell->qualifier),
 					 cell->family, reason);
 }
@@ -265,7 +265,9 @@ wc_value_rethrow(Oid type, const WcCellRef *cell)
 	FlushErrorState();
 	ereport(ERROR, errcode(code), errmsg_unreadable(type, cell),
 			errdetail_unreadable(cell, cause->message),
-			errhint("Replace or delete the cell, or read it through a text or bytea column."));
+			cell->family != NULL
+				? errhint("Replace or delete the cell, or read it through a text or bytea column.")
+				: 0);
 }
 
 static Datum
