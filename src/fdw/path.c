@@ -16,9 +16,6 @@
 #include "fdw/pushed.h"
 #include "server/compat.h"
 
-/* Enough to keep a scan forward when nothing is gained by turning it. */
-#define REVERSE_COST_FACTOR 1.05
-
 /* Combinations of joined relations grow exponentially. */
 #define MAX_PARAMETERIZATIONS 16
 
@@ -76,7 +73,7 @@ make_path(const WcPlanner *planner, WcPathMaker maker, WcOrdering ordering, WcSc
 	path->pathkeys = ordering.pathkeys;
 	path->rows = cost.rows;
 	path->startup_cost = cost.startup;
-	path->total_cost = cost.startup + cost.run * (ordering.order != 0 ? REVERSE_COST_FACTOR : 1);
+	path->total_cost = cost.startup + cost.run;
 	return path;
 }
 

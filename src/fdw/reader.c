@@ -110,10 +110,11 @@ column_range(const WcReader *reader, const WcColumn *column, WcRange qualifiers)
 	return (WcColumnRange){qualifiers, shown, shown ? column->attnum : TAG_UNSHOWN};
 }
 
-/* Layout rows: asks for the wanted cells of a family, and if unshown, for the keys of the rest. */
+/* Layout rows: asks for a family's wanted cells, and for the row's timestamp the keys of all. */
 static void
-add_mapped_family(WcReader *reader, const WcFamily *family, bool unshown)
+add_mapped_family(WcReader *reader, const WcFamily *family)
 {
+	bool unshown = reader->wants_ts;
 	WcColumnRange *ranges = palloc((2 * family->ncells + 1) * sizeof(WcColumnRange));
 	bool gaps = unshown || wants(reader, family->members);
 	WcRange gap = WC_EVERYTHING;
@@ -145,15 +146,10 @@ add_mapped_family(WcReader *reader, const WcFamily *family, bool unshown)
 static void
 init_rows(WcReader *reader)
 {
-	bool every_row = !reader->options.sparse;
-
-	/* In the past, a row may have had nothing but versions that are lost now. */
-	bool unshown = reader->wants_ts || (reader->options.as_of && every_row);
-
 	initStringInfo(&reader->row);
-	reader->seeker.spec.every_row = every_row;
+	reader->seeker.spec.every_row = !reader->options.sparse;
 	for (int i = 0; i < reader->table->nfamilies; i++)
-		add_mapped_family(reader, &reader->table->families[i], unshown);
+		add_mapped_family(reader, &reader->table->families[i]);
 }
 
 static void
@@ -220,7 +216,7 @@ next_row(WcReader *reader, TupleTableSlot *slot)
 			else if (column != NULL)
 				add_member(reader, &members, column, cell, slot);
 		}
-		else if (cell->kind == WC_SCAN_LOST && (column != NULL || reader->wants_ts))
+		else if (cell->kind == WC_SCAN_LOST)
 			report_lost(reader, cell, column != NULL ? column : table->ts_column);
 		else if (!has_version)
 			newest = cell->ts; /* a row without cells has its marker's timestamp */
