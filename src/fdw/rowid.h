@@ -5,6 +5,7 @@
 #define WC_FDW_ROWID_H
 
 #include "nodes/execnodes.h"
+#include "nodes/parsenodes.h"
 
 #include "fdw/table.h"
 
