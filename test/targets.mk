@@ -7,7 +7,7 @@ SUITES = test-unit test-regress test-isolation test-tap test-demo
 # The names in TESTS, or else all of $(1).
 chosen = $(or $(TESTS),$(1))
 
-.PHONY: demo test $(SUITES) accept server-start server-stop psql lint format
+.PHONY: demo test $(SUITES) soak accept server-start server-stop psql lint format
 
 # These three install what they need and then start make again, which now finds PostgreSQL.
 demo:
@@ -53,8 +53,14 @@ accept:
 
 TAP = $(basename $(notdir $(sort $(wildcard test/tap/*.pl))))
 
-test-tap: all
+$(BUILD)/faulty_disk.so: test/tap/faulty_disk.c $(BUILD)/flags
+	$(CC) $(CFLAGS) $(CPPFLAGS) -U_FORTIFY_SOURCE -shared -o $@ $< -ldl
+
+test-tap: all $(BUILD)/faulty_disk.so
 	+@$(SCRIPTS_DIR)/run-tap $(BUILD)/tap $(PROVE_FLAGS) $(patsubst %,tap/%.pl,$(call chosen,$(TAP)))
+
+soak:
+	@WIDECOL_CRASHES=$${WIDECOL_CRASHES:-1000} $(MAKE) test-tap TESTS=crash
 
 test-demo: all
 	+@$(SCRIPTS_DIR)/check-demo
@@ -87,7 +93,7 @@ $(UNIT:%=$(BUILD)/unit/test_%): $(BUILD)/unit/%: $(call unit_objects,test/unit/%
 test-unit: $(patsubst %,$(BUILD)/unit/test_%,$(call chosen,$(UNIT)))
 	@status=0; for program in $^; do $$program || status=1; done; exit $$status
 
-C_FILES = $(wildcard src/*.[ch] src/*/*.[ch] test/unit/*.[ch])
+C_FILES = $(wildcard src/*.[ch] src/*/*.[ch] test/unit/*.[ch] test/tap/*.c)
 PERL_FILES = $(wildcard test/tap/*.pl test/tap/lib/*/*.pm)
 SHELL_FILES = .ci/run $(wildcard $(SCRIPTS_DIR)/*)
 LINT_C = $(addprefix lint/,$(filter %.c,$(C_FILES)))

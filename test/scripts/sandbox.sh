@@ -50,6 +50,15 @@ sandbox_connect() {
 	PATH=$bindir:$PATH
 }
 
+# conda-forge's programs ignore being moved. From 18 on, these settings can tell them instead.
+sandbox_settings() {
+	local quoted=${sandbox//\'/\'\'}
+	! grep -q extension_control_path "$sharedir/postgresql.conf.sample" || cat <<-END
+		dynamic_library_path = '$quoted/install$pkglibdir'
+		extension_control_path = '$quoted/install$sharedir'
+	END
+}
+
 sandbox_start_server() {
 	local quoted=${sandbox//\'/\'\'}
 	sandbox_connect
@@ -60,12 +69,7 @@ sandbox_start_server() {
 		listen_addresses = ''
 		unix_socket_directories = '"$quoted"'
 	END
-
-	# conda-forge's programs ignore being moved. From 18 on, settings can tell them instead.
-	(($(<"$sandbox/data/PG_VERSION") < 18)) || cat >>"$sandbox/data/postgresql.conf" <<-END
-		dynamic_library_path = '$quoted/install$pkglibdir'
-		extension_control_path = '$quoted/install$sharedir'
-	END
+	sandbox_settings >>"$sandbox/data/postgresql.conf"
 
 	as_owner pg_ctl start --silent --pgdata=data --log=server.log || {
 		cat "$sandbox/server.log" >&2

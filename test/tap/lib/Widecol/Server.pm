@@ -7,8 +7,10 @@ use warnings;
 use parent 'PostgreSQL::Test::Cluster';
 
 use Exporter 'import';
+use File::Path qw(rmtree);
 use IPC::Run ();
 use List::Util qw(max);
+use POSIX ();
 use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes qw(sleep time);
@@ -35,11 +37,53 @@ sub launch
 	my $self = bless PostgreSQL::Test::Cluster->new($name), $class;
 	$self->init(extra => ['--encoding=UTF8', '--no-locale']);
 	$self->append_conf('postgresql.conf', $_)
-	  for 'shared_preload_libraries = widecol_fdw', 'wal_level = replica', 'log_statement = none',
+	  for 'shared_preload_libraries = widecol_fdw', 'wal_level = replica', 'max_wal_senders = 10',
+	  'log_statement = none',
 	  "statement_timeout = ${PostgreSQL::Test::Utils::timeout_default}s", @settings;
 	$self->start;
 	$self->query('CREATE EXTENSION widecol_fdw');
 	return $self;
+}
+
+# A server of the same class that is not started yet, from a backup of this one. The options are
+# those of init_from_backup().
+sub from_backup
+{
+	my ($self, $name, $backup, %options) = @_;
+	my $copy = bless PostgreSQL::Test::Cluster->new($name), ref $self;
+	$copy->init_from_backup($self, $backup, %options);
+	return $copy;
+}
+
+# A running standby that streams from this server, with further lines for postgresql.conf.
+sub launch_standby
+{
+	my ($self, $name, @settings) = @_;
+	$self->backup($name);
+	my $standby = $self->from_backup($name, $name, has_streaming => 1);
+	$standby->append_conf('postgresql.conf', $_) for @settings;
+	$standby->start;
+	return $standby;
+}
+
+# Waits until this standby has replayed all that a primary has logged.
+sub catch_up_with
+{
+	my ($self, $primary) = @_;
+
+	# A commit flushes the WAL, and only then is it sent.
+	my $end = $primary->query(
+		"SET synchronous_commit = local; SELECT pg_logical_emit_message(true, '', '')");
+	eventually(sub { $self->query("SELECT pg_last_wal_replay_lsn() >= '$end'") eq 't' })
+	  or die 'the standby does not catch up';
+	return;
+}
+
+sub wait_for_end_of_recovery
+{
+	my ($self) = @_;
+	eventually(sub { $self->query('SELECT pg_is_in_recovery()') eq 'f' }) or die 'still recovering';
+	return;
 }
 
 # The output of SQL that must succeed.
@@ -57,27 +101,40 @@ sub error_of
 	return $errors;
 }
 
+sub _spawn_psql
+{
+	my ($self, $feeder, $options) = @_;
+	my $directory = PostgreSQL::Test::Utils::tempdir();
+	my @psql = ('psql', '-XAt', '--set=VERBOSITY=sqlstate', $self->connstr('postgres') . $options);
+	my $client =
+	  IPC::Run::start($feeder, '|', \@psql, '>', "$directory/out", '2>', "$directory/err");
+	return sub {
+		$client->finish;
+		my @result =
+		  (slurp_file("$directory/out"), slurp_file("$directory/err") =~ /ERROR: +(\w+)/g);
+		rmtree($directory);
+		return @result;
+	};
+}
+
 # Runs a script in the background, going on after errors. Returns a function that waits for its
 # end, and returns its output and the SQLSTATEs of its errors.
 sub spawn
 {
 	my ($self, $script) = @_;
-	my $directory = PostgreSQL::Test::Utils::tempdir();
-	append_to_file("$directory/in", $script);
-	my $psql = IPC::Run::start(
-		[
-			'psql', '-XAt', '--set=VERBOSITY=sqlstate', '-f', "$directory/in",
-			$self->connstr('postgres')
-		],
-		'>',
-		"$directory/out",
-		'2>',
-		"$directory/err"
-	);
-	return sub {
-		$psql->finish;
-		return (slurp_file("$directory/out"), slurp_file("$directory/err") =~ /ERROR: +(\w+)/g);
+	return $self->_spawn_psql(sub { POSIX::write(1, $script, length $script) }, '');
+}
+
+# Likewise, but runs what $next_sql returns, again and again until the connection is lost.
+sub spawn_endless
+{
+	my ($self, $application, $next_sql) = @_;
+	my $seed = int rand 2**31;
+	my $feeder = sub {
+		srand $seed;
+		while (my $sql = $next_sql->()) { POSIX::write(1, $sql, length $sql) or last }
 	};
+	return $self->_spawn_psql($feeder, " application_name='$application'");
 }
 
 # Tests that the private memory of a backend stays under a limit while it runs some SQL, and returns
@@ -122,7 +179,7 @@ sub kill_all
 	my @processes = ($postmaster, split ' ', $children);
 	kill 'STOP', @processes;
 	$self->kill9;
-	kill 'KILL', @processes[1 .. $#processes];
+	kill 'KILL', @processes;
 
 	# Where nothing reaps orphans, as in some containers, a zombie would seem to hold the locks.
 	eventually(sub { (run_command(['ps', '-o', 'stat=', @processes]))[0] !~ /^[^Z]/m })
