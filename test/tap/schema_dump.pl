@@ -89,7 +89,8 @@ restores_alike('pg_restore --clean in parallel',
 for my $case (
 	[q{ALTER TABLE swapped ADD twin text OPTIONS (column 'x:a')}, qr/both map/],
 	['ALTER TABLE a_cells ALTER f OPTIONS (DROP field)', qr/has no role/],
-	['DROP FOREIGN TABLE "New".stocks', qr/a_cells depends on/])
+	['DROP FOREIGN TABLE "New".stocks', qr/a_cells depends on/]
+  )
 {
 	my (undef, undef, $error) = $server->psql('restored', $case->[0]);
 	like($error, $case->[1], "refused after the restore: $case->[0]");
