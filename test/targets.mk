@@ -72,6 +72,13 @@ server-stop:
 psql:
 	@$(SCRIPTS_DIR)/scratch-server psql
 
+# docs/benchmarks.md describes these targets and their variables.
+BENCH = SCALE='$(or $(SCALE),1)' perl -Itest/bench/lib
+.PHONY: bench-server
+
+bench-server: server-start
+	@$(SCRIPTS_DIR)/scratch-server run env $(BENCH) test/bench/serve.pl
+
 # Unit tests drive the lower three layers alone, so nothing here comes from PostgreSQL's build.
 UNIT_CC ?= cc
 UNIT_FLAGS = $(LANGUAGE_FLAGS) $(COPT) -D_GNU_SOURCE -Isrc -g -O1 -fno-omit-frame-pointer \
@@ -94,8 +101,8 @@ test-unit: $(patsubst %,$(BUILD)/unit/test_%,$(call chosen,$(UNIT)))
 	@status=0; for program in $^; do $$program || status=1; done; exit $$status
 
 C_FILES = $(wildcard src/*.[ch] src/*/*.[ch] test/unit/*.[ch] test/tap/*.c)
-PERL_FILES = $(wildcard test/tap/*.pl test/tap/lib/*/*.pm)
-SHELL_FILES = .ci/run $(wildcard $(SCRIPTS_DIR)/*)
+PERL_FILES = $(wildcard test/tap/*.pl test/tap/lib/*/*.pm test/bench/*.pl test/bench/lib/*/*.pm)
+SHELL_FILES = .ci/run test/bench/restart-server $(wildcard $(SCRIPTS_DIR)/*)
 LINT_C = $(addprefix lint/,$(filter %.c,$(C_FILES)))
 LINTERS = lint-format lint-layers lint-shell lint-perl $(LINT_C)
 .PHONY: $(LINTERS)

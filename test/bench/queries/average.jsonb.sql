@@ -1,0 +1,1 @@
+SELECT avg((doc -> 'q00')::numeric) FROM documents;

@@ -1,0 +1,1 @@
+SELECT avg(q00) FROM numbers;

@@ -1,0 +1,1 @@
+SELECT count(*), sum(octet_length(value)) FROM cells WHERE version = 1;

@@ -1,0 +1,1 @@
+SELECT sum(octet_length(value) + (ts % 7)::int) FROM cells;
