@@ -16,6 +16,7 @@ PG_FUNCTION_INFO_V1(widecol_compact);
 PG_FUNCTION_INFO_V1(widecol_drop_family);
 PG_FUNCTION_INFO_V1(widecol_files);
 PG_FUNCTION_INFO_V1(widecol_families);
+PG_FUNCTION_INFO_V1(widecol_verify);
 
 Datum
 widecol_flush(PG_FUNCTION_ARGS)
@@ -151,6 +152,25 @@ widecol_families(PG_FUNCTION_ARGS)
 		add(&row, Int64GetDatum((int64) settings->min_versions));
 		add_text(&row, compressions[settings->compression]);
 		add_text(&row, encodings[family->encoding]);
+		return_row(fcinfo, &row);
+	}
+	PG_RETURN_VOID();
+}
+
+Datum
+widecol_verify(PG_FUNCTION_ARGS)
+{
+	List *damages = wc_storage_verify(wc_access_open_owned(wc_argument_table(fcinfo))->storage);
+	ListCell *cell;
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach (cell, damages)
+	{
+		const WcDamage *damage = lfirst(cell);
+		ResultRow row = {0};
+
+		add_text(&row, damage->path);
+		add_text(&row, damage->problem);
 		return_row(fcinfo, &row);
 	}
 	PG_RETURN_VOID();

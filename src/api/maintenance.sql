@@ -28,3 +28,9 @@ RETURNS TABLE (family text, versions bigint, ttl interval, min_versions bigint, 
 LANGUAGE c STABLE ROWS 3 AS 'MODULE_PATHNAME', 'widecol_families';
 COMMENT ON FUNCTION widecol.families(regclass)
 IS 'The settings in force for each family; NULL versions means all';
+
+CREATE FUNCTION widecol.verify(tbl regclass)
+RETURNS TABLE (path text, problem text)
+LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'widecol_verify';
+COMMENT ON FUNCTION widecol.verify(regclass)
+IS 'Read all files of a table, and return one row for each that is damaged';

@@ -17,6 +17,8 @@ static const char *const suffixes[] = {
 	[WC_FILE_DROPPING] = "dropping", [WC_FILE_TEMPORARY] = "tmp",
 };
 
+static WcFileId last_damaged;
+
 WcPath
 wc_directory_path(uint64_t database)
 {
@@ -57,8 +59,18 @@ wc_file_parse_name(uint64_t database, const char *name, WcFileId *id)
 void
 wc_file_damaged(const WcFileId *id, const char *problem)
 {
+	last_damaged = *id;
 	if (id->kind == WC_FILE_TEMPORARY)
 		wc_raise(WC_ERROR_CORRUPT, "temporary widecol file is damaged: %s", problem);
 	wc_raise(WC_ERROR_CORRUPT, "widecol file \"%s\" is damaged: %s", wc_file_path(*id).text,
 			 problem);
+}
+
+WcFileId
+wc_file_take_damaged(void)
+{
+	WcFileId id = last_damaged;
+
+	last_damaged.number = 0;
+	return id;
 }

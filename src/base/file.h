@@ -56,6 +56,9 @@ extern bool wc_file_parse_name(uint64_t database, const char *name, WcFileId *id
 /* Raises WC_ERROR_CORRUPT with the file's name. */
 extern _Noreturn void wc_file_damaged(const WcFileId *id, const char *problem);
 
+/* Of the last such error in this process, once; its number is 0 if there was none since. */
+extern WcFileId wc_file_take_damaged(void);
+
 /* The rest is provided by the host. */
 
 typedef struct WcFile WcFile;

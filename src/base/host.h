@@ -10,8 +10,10 @@
 
 typedef enum WcErrorClass
 {
-	WC_ERROR_CORRUPT, /* stored bytes are damaged or missing */
-	WC_ERROR_LIMIT,   /* the request passes a stated limit */
+	WC_ERROR_CORRUPT,  /* stored bytes are damaged or missing */
+	WC_ERROR_LIMIT,    /* the request passes a stated limit */
+	WC_ERROR_CONFLICT, /* replay removed what a standby's reader needed */
+	WC_ERROR_MEMORY,   /* the memtable budget is too small for a standby */
 	WC_ERROR_INTERNAL
 } WcErrorClass;
 
@@ -50,6 +52,15 @@ typedef struct WcHorizon
 } WcHorizon;
 
 extern WcHorizon wc_horizon(void);
+
+/*
+ * Whether this is a standby, whose files the host's replay changes. If so, *progress is a number
+ * that rises after each change to the store's logs and manifest.
+ */
+extern bool wc_replay_progress(uint64_t storage, uint64_t *progress);
+
+/* The next edit will be wrong for a standby's snapshots that do not see this transaction. */
+extern void wc_snapshots_outdated(uint64_t database, uint64_t xid);
 
 /* Microseconds since 1970. */
 extern int64_t wc_now(void);

@@ -11,6 +11,7 @@
 #define MEMTABLE_SHARE 4
 #define BATCH_SHARE 16
 #define TRANSACTION_SHARE 4
+#define STANDBY_MARGIN 8 /* the same commits may pack a little worse there */
 
 /* Keeps a log record far below the longest append, whatever the budget. */
 #define MAX_LOGGED_BATCH ((size_t) 32 * 1024 * 1024)
@@ -142,6 +143,7 @@ wc_commit_prepare(WcTransaction *transaction, int64_t now)
 	size_t allowance = budget / TRANSACTION_SHARE;
 
 	transaction->committing = true;
+	transaction->commit_time = now;
 	for (size_t i = 0; i < transaction->batches.count; i++)
 	{
 		WcBatch *batch = transaction->batches.items[i];
@@ -183,14 +185,17 @@ release_memory(WcTransaction *transaction)
 static bool
 reserve_memory(WcTransaction *transaction)
 {
+	WcShared *shared = transaction->engine->shared;
+	size_t budget = shared->options.memtable_budget;
+
 	for (size_t i = 0; i < transaction->commits.count; i++)
 	{
 		WcCommit *commit = transaction->commits.items[i];
 
 		if (commit->batch->nodes.count == 0)
 			continue;
-		commit->reserved =
-			wc_pool_allocate(&transaction->engine->shared->pool, sizeof(WcMemtable) + commit->room);
+		if (shared->pool.used + commit->room < budget - budget / STANDBY_MARGIN)
+			commit->reserved = wc_pool_allocate(&shared->pool, sizeof(WcMemtable) + commit->room);
 		if (commit->reserved == NULL)
 		{
 			release_memory(transaction);
@@ -235,9 +240,8 @@ open_memtable(WcCommit *commit, uint64_t first_seq)
 
 	wc_file_sync(wc_engine_create_file(store->engine, arena, log));
 	wc_edit_begin(&edit, arena);
-	wc_edit_add_log(&edit.record, log.number);
+	wc_edit_add_log(&edit.record, log.number, 0);
 	edit.opened = wc_memtable_create(commit->reserved, log.number, first_seq);
-	edit.opened->id = ++store->engine->shared->last_memtable_id;
 	wc_store_edit(store, &edit);
 	commit->reserved = NULL;
 	wc_arena_destroy(arena);
@@ -328,6 +332,7 @@ wc_commit_publish(WcTransaction *transaction, uint64_t xid)
 		if (commit->runs.count > 0 || batch->events.count > 0)
 			publish_runs_and_events(commit, header);
 		slot->published_seq = header.last_seq;
+		slot->changed_at = transaction->commit_time;
 		wc_unlock(&slot->write_lock);
 	}
 	release_memory(transaction);

@@ -113,6 +113,7 @@ merge_runs(WcStore *store, WcFamilyId family, WcHorizon horizon, WcChoice choice
 {
 	WcArena *arena = wc_job_fresh_arena(store->engine);
 	const WcRun *inputs = wc_manifest_family(&store->manifest, family)->runs.items + choice.first;
+	WcSettled settled = settled_in_runs(store, family, horizon, choice);
 	WcNumbers replaced = {0};
 	WcReadContext context;
 	WcSources sources;
@@ -123,6 +124,7 @@ merge_runs(WcStore *store, WcFamilyId family, WcHorizon horizon, WcChoice choice
 	wc_read_context_init(&context, arena, store->engine->cache);
 	wc_sources_init(&sources, &context);
 	wc_edit_begin(&edit, arena);
+	edit.settles = settled.writer;
 	for (size_t i = 0; i < choice.count; i++)
 	{
 		WcSstableSource source = wc_store_run_source(store, &inputs[i]);
@@ -130,10 +132,10 @@ merge_runs(WcStore *store, WcFamilyId family, WcHorizon horizon, WcChoice choice
 		wc_sources_add_file(&sources, &source, &inputs[i].info.summary);
 		wc_edit_remove_run(&edit.record, family, inputs[i].number);
 		wc_vector_push(arena, &replaced, inputs[i].number);
+		edit.settles =
+			WC_MAX(edit.settles, WC_MIN(wc_run_last_writer(&inputs[i]), horizon.xid - 1));
 	}
-	rewrite =
-		wc_settled_rewrite(store, family, horizon, settled_in_runs(store, family, horizon, choice),
-						   &sources, inputs[0].min_seq);
+	rewrite = wc_settled_rewrite(store, family, horizon, settled, &sources, inputs[0].min_seq);
 	if (!wc_rewrite_to_run(store, &rewrite, &run))
 		return false;
 

@@ -422,8 +422,10 @@ wc_family_scan_reread_value(WcFamilyScan *scan)
 		scan->done_ts = ts + 1;
 		scan->row_is_new = scan->found.starts_row;
 		scan->must_open = true;
+
+		/* A primary cannot know at which time its standbys' statements judge ttl. */
 		if (!wc_family_scan_next(scan) || scan->found.ts != ts)
-			wc_raise(WC_ERROR_INTERNAL, "a widecol cell vanished while it was being read");
+			wc_raise(WC_ERROR_CONFLICT, "the primary expired a version while it was being read");
 		cursor = scan->sources.merge.current;
 		scan->found.value = cursor->value(cursor);
 	} while (scan->sources.context->problem != NULL);

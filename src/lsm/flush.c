@@ -20,6 +20,7 @@ flush_family(WcStore *store, const WcMemtable *memtable, WcFamilyId family, WcHo
 {
 	WcArena *arena = wc_arena_create(edit->record.arena);
 	WcMemorySource source = {.list = &memtable->list, .family = family};
+	WcSettled settled = wc_settled_at(store, family, horizon, settled_seq);
 	WcReadContext context;
 	WcSources sources;
 	WcRewrite rewrite;
@@ -28,9 +29,8 @@ flush_family(WcStore *store, const WcMemtable *memtable, WcFamilyId family, WcHo
 	wc_read_context_init(&context, arena, store->engine->cache);
 	wc_sources_init(&sources, &context);
 	wc_sources_add_list(&sources, &source, &memtable->tally.summary);
-	rewrite = wc_settled_rewrite(store, family, horizon,
-								 wc_settled_at(store, family, horizon, settled_seq), &sources,
-								 memtable->first_seq);
+	rewrite = wc_settled_rewrite(store, family, horizon, settled, &sources, memtable->first_seq);
+	edit->settles = WC_MAX(edit->settles, settled.writer);
 	if (!wc_rewrite_to_run(store, &rewrite, &run))
 		return false;
 	if (run.info.summary.cells > 0)
@@ -48,6 +48,9 @@ flush(WcStore *store, WcArena *arena, const WcMemtable *memtable, WcHorizon hori
 
 	wc_store_refresh(store);
 	wc_edit_begin(&edit, arena);
+	for (const WcStamp *stamp = memtable->first_stamp; stamp != NULL; stamp = stamp->next)
+		if (stamp->xid < horizon.xid)
+			edit.settles = WC_MAX(edit.settles, stamp->xid);
 	for (int family = 0; family < WC_MAX_FAMILIES; family++)
 		if (wc_tally_has_family(&memtable->tally, (WcFamilyId) family) &&
 			!flush_family(store, memtable, (WcFamilyId) family, horizon, settled_seq, &edit))

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #include "lsm/flush.h"
+#include "lsm/follow.h"
 #include "lsm/log.h"
 #include "lsm/maintain.h"
 #include "lsm/record.h"
@@ -35,34 +36,48 @@ wc_store_create(WcStore *store)
 
 /* A crash in the middle of a rewrite leaves the old manifest, and a new one that is empty or whole.
  */
+WcFileId
+wc_store_find_manifest(const WcStore *store, WcArena *arena, const WcFileId *files, int count)
+{
+	WcFileId newest = {0};
+	bool newest_is_empty = true;
+
+	for (int i = 0; i < count; i++)
+	{
+		WcFile *file = files[i].kind == WC_FILE_MANIFEST ? wc_file_open(arena, files[i]) : NULL;
+		bool is_empty = file == NULL || wc_file_size(file) == 0;
+
+		if (file != NULL && (newest_is_empty || (!is_empty && files[i].number > newest.number)))
+		{
+			newest = files[i];
+			newest_is_empty = is_empty;
+		}
+	}
+	return newest;
+}
+
+void
+wc_store_missing(const WcStore *store)
+{
+	wc_raise(WC_ERROR_CORRUPT,
+			 "widecol storage is missing: there is no file \"%s/%016" PRIx64 ".*.manifest\"",
+			 wc_directory_path(store->id.database).text, store->id.storage);
+}
+
 static void
 read_newest_manifest(WcStore *store, Listing listing, WcArena *arena)
 {
-	WcFileId newest = {0};
-	uint64_t length = 0;
+	WcFileId id = wc_store_find_manifest(store, arena, listing.files, listing.count);
 	const char *problem;
+	uint64_t length;
 
-	for (int i = 0; i < listing.count; i++)
-	{
-		WcFileId id = listing.files[i];
-		WcFile *file = id.kind == WC_FILE_MANIFEST ? wc_file_open(arena, id) : NULL;
-		uint64_t size = file ? wc_file_size(file) : 0;
-
-		if (file != NULL && (length == 0 || (size > 0 && id.number > newest.number)))
-		{
-			newest = id;
-			length = size;
-		}
-	}
-	if (newest.number == 0)
-		wc_raise(WC_ERROR_CORRUPT,
-				 "widecol storage is missing: there is no file \"%s/%016" PRIx64 ".*.manifest\"",
-				 wc_directory_path(store->id.database).text, store->id.storage);
-
+	if (id.number == 0)
+		wc_store_missing(store);
+	length = wc_file_size(wc_store_hold_file(store, &store->manifest_file, id));
 	store->manifest_number = 0;
-	problem = length > 0 ? wc_store_follow_manifest(store, newest.number, length) : "it is empty";
+	problem = length > 0 ? wc_store_follow_manifest(store, id.number, length) : "it is empty";
 	if (problem != NULL)
-		wc_file_damaged(&newest, problem);
+		wc_file_damaged(&id, problem);
 }
 
 static void
@@ -124,7 +139,7 @@ adopt_files(WcStore *store, WcArena *arena)
 
 	wc_clock_advance(store->engine->shared, store->manifest.counters.clock);
 	slot->published_seq = slot->manifest_seq = store->manifest.counters.last_seq;
-	slot->manifest_base = 0;
+	slot->manifest_base = store->manifest_base;
 	wc_lock_exclusive(&slot->state_lock);
 	slot->manifest_number = store->manifest_number;
 	slot->manifest_length = store->manifest_length;
@@ -143,7 +158,7 @@ recover(WcStore *store)
 	for (wc_store_refresh(store); store->manifest.logs.count > 0; wc_store_refresh(store))
 	{
 		WcArena *arena = wc_job_fresh_arena(engine);
-		WcMemtable *memtable = wc_log_replay(store, arena, store->manifest.logs.items[0]);
+		WcMemtable *memtable = wc_log_recover_oldest(store, arena);
 
 		if (memtable->last_seq > slot->published_seq)
 			slot->published_seq = memtable->last_seq;
@@ -170,12 +185,16 @@ wc_store_open(WcStore *store)
 
 	wc_job_begin(engine, slot);
 	store->slot = slot;
-	while (slot->state == WC_SLOT_CLOSED && !wc_job_start_flushing(engine, false))
-		wc_pause();
-	if (slot->state == WC_SLOT_CLOSED)
-		recover(store);
+	if (!wc_follow(store))
+	{
+		wc_slot_stop_following(engine->shared, slot);
+		while (slot->state == WC_SLOT_CLOSED && !wc_job_start_flushing(engine, false))
+			wc_pause();
+		if (slot->state == WC_SLOT_CLOSED)
+			recover(store);
+	}
 
-	dropped = slot->state != WC_SLOT_OPEN;
+	dropped = slot->state == WC_SLOT_DROPPED || slot->state == WC_SLOT_FREE;
 	wc_job_end(engine);
 	if (dropped)
 		wc_raise(WC_ERROR_INTERNAL, "widecol storage %016" PRIx64 " is being dropped",

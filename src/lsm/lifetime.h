@@ -11,9 +11,16 @@ extern void wc_store_create(WcStore *store);
 
 /*
  * Gives the store a slot. The first process to do so after a start also recovers the store: it
- * turns the committed part of each log into runs and removes the files that nothing lists.
+ * turns the committed part of each log into runs and removes the files that nothing lists. On a
+ * standby it catches up with replay instead.
  */
 extern void wc_store_open(WcStore *store);
+
+/* The manifest that counts, among a store's files; its number is 0 if there is none. */
+extern WcFileId wc_store_find_manifest(const WcStore *store, WcArena *arena, const WcFileId *files,
+									   int count);
+
+extern _Noreturn void wc_store_missing(const WcStore *store);
 
 /*
  * Removes the store's memtables and files, once its jobs have given up. No one may be reading or

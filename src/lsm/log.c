@@ -3,7 +3,6 @@
  */
 #include "lsm/log.h"
 
-#include "lsm/record.h"
 #include "lsm/sort.h"
 
 #define AREA_SHIFT 2
@@ -90,6 +89,44 @@ decode_entry(WcDecoder *record, const WcLogHeader *header, WcFamilyId *family, W
 	return value;
 }
 
+void
+wc_log_begin(WcLogReader *reader, WcStore *store, WcArena *arena, WcHeldFile log, uint64_t start,
+			 uint64_t end)
+{
+	*reader = (WcLogReader){store, log.id,
+							.records = {log.file, &reader->id, start, end, {.arena = arena}}};
+}
+
+bool
+wc_log_next(WcLogReader *reader)
+{
+	WcCell cell = {.key = wc_row_start(WC_EMPTY)};
+	WcFamilyId family = 0;
+	WcDecoder record;
+
+	if (!wc_record_next(&reader->records, &record))
+		return false;
+	if (reader->scratch != NULL)
+		wc_arena_destroy(reader->scratch);
+	reader->scratch = wc_arena_create(reader->records.payload.arena);
+	reader->header = decode_header(&record);
+	reader->nodes = (WcNodes){0};
+
+	while (record.rest.len > 0)
+	{
+		WcBytes value = decode_entry(&record, &reader->header, &family, &cell);
+		int height = wc_node_height(reader->store->engine->serial++);
+		size_t size =
+			wc_node_footprint(height, cell.key.row.len + cell.key.qualifier.len + value.len);
+
+		wc_vector_push(
+			reader->scratch, &reader->nodes,
+			wc_node_build(wc_alloc(reader->scratch, size), height, family, &cell, value));
+	}
+	wc_sort_nodes(reader->scratch, reader->nodes.items, reader->nodes.count);
+	return true;
+}
+
 static WcSegment *
 private_segment(WcArena *arena, size_t room)
 {
@@ -99,57 +136,34 @@ private_segment(WcArena *arena, size_t room)
 	return segment;
 }
 
-static void
-replay_record(WcStore *store, WcArena *arena, WcMemtable *memtable, const WcLogHeader *header,
-			  WcDecoder *record)
-{
-	WcArena *scratch = wc_arena_create(arena);
-	WcCell cell = {.key = wc_row_start(WC_EMPTY)};
-	WcFamilyId family = 0;
-	WcNodes nodes = {0};
-	size_t room;
-
-	while (record->rest.len > 0)
-	{
-		WcBytes value = decode_entry(record, header, &family, &cell);
-		int height = wc_node_height(store->engine->serial++);
-		size_t size =
-			wc_node_footprint(height, cell.key.row.len + cell.key.qualifier.len + value.len);
-
-		wc_vector_push(scratch, &nodes,
-					   wc_node_build(wc_alloc(scratch, size), height, family, &cell, value));
-	}
-	wc_sort_nodes(scratch, nodes.items, nodes.count);
-
-	room = wc_memtable_room_for(&nodes);
-	if (memtable->room < room)
-		wc_memtable_extend(memtable, private_segment(arena, room));
-	wc_memtable_add(memtable, header->xid, header->first_seq, 0, &nodes)->outcome = WC_COMMITTED;
-	wc_arena_destroy(scratch);
-}
-
 WcMemtable *
-wc_log_replay(WcStore *store, WcArena *arena, uint64_t log)
+wc_log_recover_oldest(WcStore *store, WcArena *arena)
 {
-	WcFileId id = wc_store_file(store, WC_FILE_LOG, log);
-	WcRecordReader reader = {.id = &id, .payload.arena = arena};
-	WcMemtable *memtable = wc_memtable_create(private_segment(arena, sizeof(WcMemtable)), log, 0);
-	WcDecoder record;
+	WcFileId id = wc_store_file(store, WC_FILE_LOG, store->manifest.logs.items[0]);
+	uint64_t size = wc_file_size(wc_store_hold_file(store, &store->log_file, id));
+	WcMemtable *memtable =
+		wc_memtable_create(private_segment(arena, sizeof(WcMemtable)), id.number, 0);
+	WcLogReader reader;
 
-	reader.file = wc_store_hold_file(store, &store->log_file, id);
-	reader.end = wc_file_size(reader.file);
-	while (wc_record_next(&reader, &record))
+	wc_log_begin(&reader, store, arena, store->log_file, 0,
+				 WC_MAX(size, store->manifest.log_lengths.items[0]));
+	while (wc_log_next(&reader))
 	{
-		WcLogHeader header = decode_header(&record);
+		const WcLogHeader *header = &reader.header;
+		size_t room = wc_memtable_room_for(&reader.nodes);
 
 		if (memtable->first_seq == 0)
-			memtable->first_seq = header.first_seq;
-		memtable->last_seq = header.last_seq;
-		wc_clock_advance(store->engine->shared, header.clock);
-		if (wc_transaction_outcome(header.xid) == WC_COMMITTED)
-			replay_record(store, arena, memtable, &header, &record);
+			memtable->first_seq = header->first_seq;
+		memtable->last_seq = header->last_seq;
+		wc_clock_advance(store->engine->shared, header->clock);
+		if (wc_transaction_outcome(header->xid) != WC_COMMITTED)
+			continue;
+		if (memtable->room < room)
+			wc_memtable_extend(memtable, private_segment(arena, room));
+		wc_memtable_add(memtable, header->xid, header->first_seq, 0, &reader.nodes)->outcome =
+			WC_COMMITTED;
 	}
-	if (reader.problem != NULL)
-		wc_file_damaged(&id, reader.problem);
+	if (reader.records.problem != NULL)
+		wc_file_damaged(&id, reader.records.problem);
 	return memtable;
 }

@@ -11,6 +11,7 @@
 #ifndef WC_LSM_LOG_H
 #define WC_LSM_LOG_H
 
+#include "lsm/record.h"
 #include "lsm/store.h"
 
 typedef struct WcLogHeader
@@ -28,7 +29,29 @@ extern void wc_log_encode(WcBuffer *entries, const WcNodes *nodes, uint64_t firs
 extern void wc_log_append(WcStore *store, WcMemtable *memtable, WcLogHeader header,
 						  const WcBuffer *entries);
 
-/* Builds a private memtable of a log's committed records, and advances the clock past them all. */
-extern WcMemtable *wc_log_replay(WcStore *store, WcArena *arena, uint64_t log);
+typedef struct WcLogReader
+{
+	WcStore *store;
+	WcFileId id;
+	WcRecordReader records;
+	WcArena *scratch;
+
+	/* The last record that was read. */
+	WcLogHeader header;
+	WcNodes nodes; /* sorted */
+} WcLogReader;
+
+/* Reads the part [start, end) of an open log. The reader must not be moved. */
+extern void wc_log_begin(WcLogReader *reader, WcStore *store, WcArena *arena, WcHeldFile log,
+						 uint64_t start, uint64_t end);
+
+/* False at the end, or with records.problem set. */
+extern bool wc_log_next(WcLogReader *reader);
+
+/*
+ * Builds a private memtable of the committed records in the manifest's oldest log, and advances the
+ * clock past them all.
+ */
+extern WcMemtable *wc_log_recover_oldest(WcStore *store, WcArena *arena);
 
 #endif

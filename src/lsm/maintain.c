@@ -10,6 +10,9 @@
 /* A log names transactions, whose fates the host does not remember for ever. */
 #define MAX_MEMTABLE_AGE (INT64_C(600) * 1000 * 1000)
 
+/* A busy store is not worth sealing: replay would show a cut in what it appends to. */
+#define QUIET_TIME (INT64_C(5) * 1000 * 1000)
+
 typedef struct Decisions
 {
 	WcEdit edit;
@@ -89,13 +92,15 @@ retire_events(WcStore *store)
 	{
 		const WcFamilyState *state = &store->manifest.families.items[family];
 		uint64_t seq = wc_store_flushed_seq(store);
+		WcSettled settled;
 
 		if (state->runs.count > 0)
 			seq = WC_MIN(seq, state->runs.items[0].min_seq);
-		seq = wc_settled_at(store, (WcFamilyId) family, horizon, seq).seq;
-		if (has_events_to_retire(&state->events, seq))
+		settled = wc_settled_at(store, (WcFamilyId) family, horizon, seq);
+		if (has_events_to_retire(&state->events, settled.seq))
 		{
-			wc_edit_retire_events(&edit.record, (WcFamilyId) family, seq);
+			wc_edit_retire_events(&edit.record, (WcFamilyId) family, settled.seq);
+			edit.settles = WC_MAX(edit.settles, settled.writer);
 			any = true;
 		}
 	}
@@ -115,6 +120,14 @@ flush_is_due(WcStore *store)
 										  oldest->created < wc_now() - MAX_MEMTABLE_AGE);
 }
 
+static void
+seal(WcStore *store)
+{
+	wc_store_refresh(store);
+	if (!wc_store_is_sealed(store))
+		wc_store_seal(store, wc_job_fresh_arena(store->engine));
+}
+
 static bool
 do_due_work(WcStore *store)
 {
@@ -128,6 +141,8 @@ do_due_work(WcStore *store)
 	for (size_t family = 0; family < store->manifest.families.count; family++)
 		if (wc_compact_chosen(store, (WcFamilyId) family, wc_policy_choose))
 			return true;
+	if (store->slot->changed_at < wc_now() - QUIET_TIME)
+		seal(store);
 	return worked;
 }
 
@@ -243,7 +258,22 @@ void
 wc_maintain_review_all(WcShared *shared)
 {
 	for (int i = 0; i < shared->nslots; i++)
+	{
+		/* Left over from before a promotion. */
+		if (shared->slots[i].state == WC_SLOT_FOLLOWING)
+			wc_slot_stop_following(shared, &shared->slots[i]);
 		shared->slots[i].wants_attention = true;
+	}
+}
+
+void
+wc_maintain_seal(WcEngine *engine, WcSlot *slot)
+{
+	WcStore *store = begin_job_in_slot(engine, slot);
+
+	if (store != NULL)
+		seal(store);
+	wc_job_end(engine);
 }
 
 /* Inside a job that has the right to flush. */
@@ -272,7 +302,9 @@ wc_maintain_free_memory(WcEngine *engine)
 			wc_flush_oldest(store);
 	}
 	finish_job(engine, flushing);
-	if (!flushing)
+	if (slot != NULL && slot->state == WC_SLOT_FOLLOWING)
+		wc_slot_stop_following(engine->shared, slot);
+	else if (!flushing)
 		wc_pause();
 	return slot != NULL;
 }

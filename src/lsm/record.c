@@ -95,6 +95,26 @@ wc_record_next(WcRecordReader *reader, WcDecoder *payload)
 	return reader->problem == NULL;
 }
 
+uint64_t
+wc_record_whole_length(WcFile *file, uint64_t offset)
+{
+	uint64_t size = wc_file_size(file);
+	uint8_t header[WC_RECORD_HEADER];
+
+	while (offset < size && wc_file_read(file, offset, header, sizeof(header)))
+	{
+		uint64_t end = offset + WC_RECORD_HEADER + wc_load32(header + LENGTH_AT);
+
+		/* Reading it will say what is wrong. */
+		if (!header_is_sound(header, offset))
+			return size;
+		if (end > size)
+			break;
+		offset = end;
+	}
+	return WC_MIN(offset, size);
+}
+
 void
 wc_record_trim(WcFile *file, uint64_t replay_position)
 {

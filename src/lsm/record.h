@@ -33,6 +33,9 @@ typedef struct WcRecordReader
 /* False at the end, or with the problem set. The decoder is valid until the next call. */
 extern bool wc_record_next(WcRecordReader *reader, WcDecoder *payload);
 
+/* Where the whole records from offset on end, in a file that may be in the middle of an append. */
+extern uint64_t wc_record_whole_length(WcFile *file, uint64_t offset);
+
 /*
  * After a crash and before the engine starts: cuts a torn last header, and the records that were
  * stamped at or past the position from which the host replays its journal. Damage is left for the

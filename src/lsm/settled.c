@@ -24,7 +24,7 @@ WcSettled
 wc_settled_at(const WcStore *store, WcFamilyId family, WcHorizon horizon, uint64_t seq)
 {
 	const WcFamilyState *state = wc_manifest_family(&store->manifest, family);
-	WcSettled settled = {seq, WC_DEFAULT_SETTINGS, horizon.time};
+	WcSettled settled = {seq, WC_DEFAULT_SETTINGS, 0, horizon.time};
 
 	for (size_t i = 0; i < state->events.count; i++)
 	{
@@ -32,6 +32,8 @@ wc_settled_at(const WcStore *store, WcFamilyId family, WcHorizon horizon, uint64
 
 		if (event->writer >= horizon.xid)
 			settled.seq = WC_MIN(settled.seq, event->seq - 1);
+		else if (event->seq <= settled.seq)
+			settled.writer = WC_MAX(settled.writer, event->writer);
 		if (event->kind != WC_EVENT_SETTINGS)
 			continue;
 		if (event->seq <= settled.seq)

@@ -11,6 +11,7 @@ typedef struct WcSettled
 {
 	uint64_t seq;              /* every snapshot sees the writes up to here */
 	WcFamilySettings settings; /* in force there */
+	uint64_t writer;           /* the newest of the events up to there */
 	int64_t time;              /* what had expired by then stays gone, whatever came later */
 } WcSettled;
 

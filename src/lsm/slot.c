@@ -130,21 +130,54 @@ wc_slot_unpin(WcSlot *slot)
 }
 
 void
+wc_slot_add_memtable(WcShared *shared, WcSlot *slot, WcMemtable *memtable)
+{
+	WcMemtable **link = &slot->oldest;
+
+	while (*link != NULL)
+		link = &(*link)->newer;
+	memtable->id = ++shared->last_memtable_id;
+	*link = memtable;
+}
+
+void
+wc_slot_free_oldest(WcShared *shared, WcSlot *slot)
+{
+	WcMemtable *memtable = slot->oldest;
+
+	slot->oldest = memtable->newer;
+	if (slot->active == memtable)
+		slot->active = NULL;
+	wc_pool_free(&shared->pool, memtable->segments);
+}
+
+static void
+empty_slot(WcShared *shared, WcSlot *slot, WcSlotState only_if, WcSlotState state)
+{
+	wc_lock_exclusive(&slot->write_lock);
+	wc_lock_exclusive(&slot->state_lock);
+	if (slot->state == only_if)
+	{
+		while (slot->oldest != NULL)
+			wc_slot_free_oldest(shared, slot);
+		slot->state = state;
+	}
+	wc_unlock(&slot->state_lock);
+	wc_unlock(&slot->write_lock);
+}
+
+void
 wc_slot_release(WcShared *shared, WcSlot *slot)
 {
 	wc_lock_exclusive(&shared->directory_lock);
-	wc_lock_exclusive(&slot->state_lock);
-	while (slot->oldest != NULL)
-	{
-		WcMemtable *memtable = slot->oldest;
-
-		slot->oldest = memtable->newer;
-		wc_pool_free(&shared->pool, memtable->segments);
-	}
-	slot->active = NULL;
-	slot->state = WC_SLOT_FREE;
-	wc_unlock(&slot->state_lock);
+	empty_slot(shared, slot, WC_SLOT_DROPPED, WC_SLOT_FREE);
 	wc_unlock(&shared->directory_lock);
+}
+
+void
+wc_slot_stop_following(WcShared *shared, WcSlot *slot)
+{
+	empty_slot(shared, slot, WC_SLOT_FOLLOWING, WC_SLOT_CLOSED);
 }
 
 bool

@@ -28,7 +28,8 @@ typedef enum WcSlotState
 	WC_SLOT_FREE,
 	WC_SLOT_CLOSED, /* assigned to a store whose files have yet to be recovered */
 	WC_SLOT_OPEN,
-	WC_SLOT_DROPPED /* its jobs are to give up */
+	WC_SLOT_FOLLOWING, /* on a standby: its memtables are copies, and can be rebuilt */
+	WC_SLOT_DROPPED    /* its jobs are to give up */
 } WcSlotState;
 
 /* A compaction's hold on a family's runs up to a sequence number. Taken under the manifest lock. */
@@ -50,10 +51,11 @@ typedef struct WcSlot
 	WcMemtable *oldest;
 	WcMemtable *active; /* the newest, unless frozen; changing it also takes the write lock */
 
-	/* Puts commits in order. */
+	/* Puts commits in order, or on a standby those who catch up. */
 	WcLock write_lock;
 	uint64_t next_seq;
 	_Atomic uint64_t published_seq;
+	_Atomic uint64_t followed; /* it has caught up with any wc_replay_progress() below this */
 
 	WcLock manifest_lock;
 	uint64_t manifest_seq;  /* the last_seq that the manifest has */
@@ -61,6 +63,7 @@ typedef struct WcSlot
 	WcClaim claims[WC_MAX_COMPACTIONS];
 
 	_Atomic uint64_t next_file;
+	_Atomic int64_t changed_at;
 	atomic_int pins;             /* of commits and jobs */
 	atomic_bool flushing;        /* held by the one process that recovers or flushes */
 	atomic_bool wants_flush;     /* even if the active memtable is small */
@@ -98,6 +101,13 @@ extern void wc_slot_unpin(WcSlot *slot);
 
 /* Frees the slot of a dropped store, with its memtables. The caller's pin must be the only one. */
 extern void wc_slot_release(WcShared *shared, WcSlot *slot);
+
+/* Frees the memtables of a slot that is following, and closes it. Does nothing to any other. */
+extern void wc_slot_stop_following(WcShared *shared, WcSlot *slot);
+
+/* The caller holds the state lock exclusively, for these two. */
+extern void wc_slot_add_memtable(WcShared *shared, WcSlot *slot, WcMemtable *memtable);
+extern void wc_slot_free_oldest(WcShared *shared, WcSlot *slot);
 
 /* The caller holds the state lock. */
 extern bool wc_slot_has_memtable(const WcSlot *slot, const WcMemtable *memtable, uint64_t id);

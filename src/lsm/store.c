@@ -33,9 +33,8 @@ wc_store_get(WcEngine *engine, WcStoreId id)
 	return store;
 }
 
-/* NULL if the file is missing. */
-static WcFile *
-try_hold_file(WcStore *store, WcHeldFile *held, WcFileId id)
+WcFile *
+wc_store_try_hold_file(WcStore *store, WcHeldFile *held, WcFileId id)
 {
 	if (held->file != NULL && held->id.number == id.number)
 		return held->file;
@@ -50,7 +49,7 @@ try_hold_file(WcStore *store, WcHeldFile *held, WcFileId id)
 WcFile *
 wc_store_hold_file(WcStore *store, WcHeldFile *held, WcFileId id)
 {
-	WcFile *file = try_hold_file(store, held, id);
+	WcFile *file = wc_store_try_hold_file(store, held, id);
 
 	if (file == NULL)
 		wc_file_damaged(&id, "it is missing");
@@ -74,14 +73,18 @@ wc_store_follow_manifest(WcStore *store, uint64_t number, uint64_t length)
 		store->manifest = (WcManifest){0};
 		store->manifest.arena = wc_arena_create(store->arena);
 	}
-	reader.file = try_hold_file(store, &store->manifest_file, id);
+	reader.file = wc_store_try_hold_file(store, &store->manifest_file, id);
 	if (reader.file == NULL)
 		return "it is missing";
 
 	store->manifest_number = 0;
 	reader.payload.arena = store->manifest.arena;
 	while (wc_record_next(&reader, &edit))
+	{
+		if (reader.offset == WC_RECORD_HEADER + edit.rest.len)
+			store->manifest_base = reader.offset;
 		wc_manifest_apply(&store->manifest, &edit);
+	}
 	if (reader.payload.data != NULL)
 		wc_free(reader.payload.data);
 	if (reader.problem == NULL)
@@ -92,9 +95,9 @@ wc_store_follow_manifest(WcStore *store, uint64_t number, uint64_t length)
 	return reader.problem;
 }
 
-/* False if the slot is not, or no longer, the store's. */
+/* False if the slot is not, or no longer, the store's, or lags behind replay. */
 static bool
-copy_slot(WcStore *store, uint64_t *number, uint64_t *length)
+copy_slot(WcStore *store, uint64_t progress, uint64_t *number, uint64_t *length)
 {
 	WcSlot *slot = store->slot;
 	bool usable;
@@ -103,7 +106,8 @@ copy_slot(WcStore *store, uint64_t *number, uint64_t *length)
 		return false;
 	wc_lock_shared(&slot->state_lock);
 	usable = wc_store_id_equal(slot->id, store->id) &&
-			 (slot->state == WC_SLOT_OPEN || slot == store->engine->job.slot);
+			 (slot->state == WC_SLOT_OPEN || slot == store->engine->job.slot ||
+			  (slot->state == WC_SLOT_FOLLOWING && slot->followed > progress));
 	*number = slot->manifest_number;
 	*length = slot->manifest_length;
 	store->memtables.count = 0;
@@ -121,13 +125,16 @@ wc_store_refresh(WcStore *store)
 {
 	const char *problem = NULL;
 	WcFileId unreadable = {0};
+	uint64_t progress;
 
+	if (!wc_replay_progress(store->id.storage, &progress))
+		progress = UINT64_MAX;
 	for (;;)
 	{
 		uint64_t number;
 		uint64_t length;
 
-		if (!copy_slot(store, &number, &length))
+		if (!copy_slot(store, progress, &number, &length))
 		{
 			wc_store_open(store);
 			continue;
@@ -140,6 +147,8 @@ wc_store_refresh(WcStore *store)
 		if (problem == NULL)
 			return;
 		unreadable = wc_store_file(store, WC_FILE_MANIFEST, number);
+		if (progress != UINT64_MAX)
+			wc_store_open(store);
 	}
 }
 
@@ -194,6 +203,11 @@ rewrite_manifest(WcStore *store, WcArena *arena)
 	WcBuffer record = {.arena = arena};
 
 	wc_store_refresh(store);
+	for (size_t i = 0; i < store->memtables.count; i++)
+		store->manifest.log_lengths.items[i] = store->memtables.items[i].log_length;
+
+	/* The copy is now ahead of the old file. */
+	store->manifest_number = 0;
 	wc_record_begin(&record);
 	wc_edit_everything(&record, &store->manifest);
 	wc_record_append(wc_engine_create_file(store->engine, arena, new), 0, &record);
@@ -206,26 +220,36 @@ rewrite_manifest(WcStore *store, WcArena *arena)
 	wc_file_remove(old);
 }
 
+bool
+wc_store_is_sealed(const WcStore *store)
+{
+	for (size_t i = 0; i < store->memtables.count; i++)
+		if (store->manifest.log_lengths.items[i] != store->memtables.items[i].log_length)
+			return false;
+	return store->manifest_length == store->manifest_base;
+}
+
+void
+wc_store_seal(WcStore *store, WcArena *arena)
+{
+	wc_lock_exclusive(&store->slot->manifest_lock);
+	rewrite_manifest(store, arena);
+	wc_unlock(&store->slot->manifest_lock);
+}
+
 static void
 show_edit(WcShared *shared, WcSlot *slot, const WcEdit *edit)
 {
-	WcMemtable *flushed = edit->flushed ? slot->oldest : NULL;
-
 	wc_lock_exclusive(&slot->state_lock);
 	slot->manifest_length += edit->record.len;
-	if (flushed != NULL)
-		slot->oldest = flushed->newer;
+	if (edit->flushed)
+		wc_slot_free_oldest(shared, slot);
 	if (edit->opened != NULL)
 	{
-		WcMemtable **link = &slot->oldest;
-
-		while (*link != NULL)
-			link = &(*link)->newer;
-		*link = slot->active = edit->opened;
+		wc_slot_add_memtable(shared, slot, edit->opened);
+		slot->active = edit->opened;
 	}
 	wc_unlock(&slot->state_lock);
-	if (flushed != NULL)
-		wc_pool_free(&shared->pool, flushed->segments);
 }
 
 void
@@ -236,6 +260,8 @@ wc_store_edit(WcStore *store, WcEdit *edit)
 	WcCounters counters;
 	WcFile *file;
 
+	if (edit->settles != 0)
+		wc_snapshots_outdated(store->id.database, edit->settles);
 	wc_lock_exclusive(&slot->manifest_lock);
 	if (slot->manifest_length >
 		WC_MAX(engine->shared->options.manifest_bytes, slot->manifest_base * MANIFEST_GROWTH))
@@ -250,6 +276,7 @@ wc_store_edit(WcStore *store, WcEdit *edit)
 
 	/* The edit has happened, so nothing from here on may raise. */
 	slot->manifest_seq = counters.last_seq;
+	slot->changed_at = wc_now();
 	for (size_t i = 0; i < edit->new_runs.count; i++)
 		wc_engine_keep_file(engine, wc_store_file(store, WC_FILE_SSTABLE, edit->new_runs.items[i]));
 	if (edit->opened != NULL)

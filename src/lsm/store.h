@@ -41,6 +41,7 @@ struct WcStore
 	WcManifest manifest;
 	uint64_t manifest_number; /* 0 if the copy is unusable */
 	uint64_t manifest_length;
+	uint64_t manifest_base; /* the length of its first record */
 
 	WcHeldFile manifest_file;
 	WcHeldFile log_file;
@@ -61,7 +62,8 @@ wc_store_file(const WcStore *store, WcFileKind kind, uint64_t number)
 	return (WcFileId){store->id, number, kind};
 }
 
-/* Raises if the file is missing. */
+/* The first returns NULL if the file is missing, and the second raises. */
+extern WcFile *wc_store_try_hold_file(WcStore *store, WcHeldFile *held, WcFileId id);
 extern WcFile *wc_store_hold_file(WcStore *store, WcHeldFile *held, WcFileId id);
 
 /* Reads a manifest file up to length into the copy. Returns NULL, or why it cannot. */
@@ -78,6 +80,7 @@ typedef struct WcEdit
 	WcBuffer record;    /* for the functions of lsm/manifest.h */
 	WcNumbers new_runs; /* unfinished files that the edit keeps */
 	uint64_t last_seq;  /* of the commit that the edit publishes, if any */
+	uint64_t settles;   /* the newest transaction that it takes every snapshot to see */
 	WcMemtable *opened; /* becomes active; the caller holds the write lock */
 	bool flushed;       /* the oldest memtable goes */
 } WcEdit;
@@ -87,5 +90,12 @@ extern void wc_edit_keep_run(WcEdit *edit, const WcRun *run);
 
 /* Makes the edit durable and visible, or raises and changes nothing. The caller holds a pin. */
 extern void wc_store_edit(WcStore *store, WcEdit *edit);
+
+/*
+ * A file of records that is cut between two of them looks sound. A store is sealed against that
+ * when its manifest is a single record, which has the length of each log.
+ */
+extern bool wc_store_is_sealed(const WcStore *store);
+extern void wc_store_seal(WcStore *store, WcArena *arena);
 
 #endif

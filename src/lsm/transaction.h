@@ -20,6 +20,7 @@ typedef struct WcTransaction
 	WC_VECTOR(WcBatch *) batches;
 
 	bool committing;
+	int64_t commit_time;
 	WC_VECTOR(WcCommit *) commits;
 } WcTransaction;
 

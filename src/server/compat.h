@@ -52,4 +52,12 @@
 #define wc_my_local_xid (MyProc->lxid)
 #endif
 
+#if PG_VERSION_NUM >= 160000
+#define wc_resolve_snapshot_conflict(xid, database)                                                \
+	ResolveRecoveryConflictWithSnapshotFullXid(xid, false, (RelFileLocator){.dbOid = (database)})
+#else
+#define wc_resolve_snapshot_conflict(xid, database)                                                \
+	ResolveRecoveryConflictWithSnapshotFullXid(xid, (RelFileNode){.dbNode = (database)})
+#endif
+
 #endif

@@ -109,22 +109,27 @@ wc_xid_is_forgotten(uint64 xid)
  * A log that names an aborted transaction is flushed at once, and every log soon after a start. So
  * a transaction that is still named when the commit log has forgotten it is one that committed.
  */
-WcOutcome
-wc_transaction_outcome(uint64_t xid)
+bool
+wc_xid_committed(uint64 xid)
 {
 	bool committed;
 
+	LWLockAcquire(XactTruncationLock, LW_SHARED);
+	committed = precedes_commit_log(xid) || TransactionIdDidCommit((TransactionId) xid);
+	LWLockRelease(XactTruncationLock);
+	return committed;
+}
+
+WcOutcome
+wc_transaction_outcome(uint64_t xid)
+{
 	if (xid >= next_xid())
 		return WC_ABORTED;
 
 	/* The first test keeps old ids away from pg_subtrans, which is truncated early. */
 	if (xid >= oldest_needed_xid() && TransactionIdIsInProgress((TransactionId) xid))
 		return WC_RUNNING;
-
-	LWLockAcquire(XactTruncationLock, LW_SHARED);
-	committed = precedes_commit_log(xid) || TransactionIdDidCommit((TransactionId) xid);
-	LWLockRelease(XactTruncationLock);
-	return committed ? WC_COMMITTED : WC_ABORTED;
+	return wc_xid_committed(xid) ? WC_COMMITTED : WC_ABORTED;
 }
 
 WcHorizon

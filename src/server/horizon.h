@@ -18,7 +18,10 @@ wc_unix_time(TimestampTz time)
 /* The 64-bit form of an id that a snapshot of this transaction names. */
 extern uint64 wc_widen_xid(TransactionId xid);
 
-/* Whether the commit log has been truncated past it. wc_transaction_outcome() then presumes. */
+/* For a transaction that has ended. */
+extern bool wc_xid_committed(uint64 xid);
+
+/* Whether the commit log has been truncated past it. Its outcome is then presumed. */
 extern bool wc_xid_is_forgotten(uint64 xid);
 
 /*

@@ -23,7 +23,14 @@ wc_raise(WcErrorClass error_class, const char *format, ...)
 	static const int codes[] = {
 		[WC_ERROR_CORRUPT] = ERRCODE_DATA_CORRUPTED,
 		[WC_ERROR_LIMIT] = ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+		[WC_ERROR_CONFLICT] = ERRCODE_T_R_SERIALIZATION_FAILURE,
+		[WC_ERROR_MEMORY] = ERRCODE_OUT_OF_MEMORY,
 		[WC_ERROR_INTERNAL] = ERRCODE_INTERNAL_ERROR,
+	};
+	static const char *const hints[WC_ERROR_INTERNAL + 1] = {
+		[WC_ERROR_CORRUPT] = "Restore the cluster from a backup, or drop or truncate the table.",
+		[WC_ERROR_CONFLICT] = "Run the statement again.",
+		[WC_ERROR_MEMORY] = "Set widecol.memtable_budget at least as high as on the primary.",
 	};
 	char message[512];
 	va_list arguments;
@@ -32,9 +39,7 @@ wc_raise(WcErrorClass error_class, const char *format, ...)
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
 	ereport(ERROR, errcode(codes[error_class]), errmsg_internal("%s", message),
-			error_class == WC_ERROR_CORRUPT
-				? errhint("Restore the cluster from a backup, or drop or truncate the table.")
-				: 0);
+			hints[error_class] ? errhint("%s", hints[error_class]) : 0);
 }
 
 void

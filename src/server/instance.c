@@ -197,12 +197,12 @@ wc_instance_trim(void)
 		wc_engine_trim(engine);
 }
 
-bool
-wc_instance_try(void (*work)(void *argument), void *argument, int elevel)
+ErrorData *
+wc_instance_catch(void (*work)(void *argument), void *argument)
 {
 	MemoryContext context = CurrentMemoryContext;
 	uint32 holdoff = InterruptHoldoffCount;
-	volatile bool succeeded = true;
+	ErrorData *volatile error = NULL;
 
 	PG_TRY();
 	{
@@ -210,22 +210,28 @@ wc_instance_try(void (*work)(void *argument), void *argument, int elevel)
 	}
 	PG_CATCH();
 	{
-		ErrorData *error;
-
 		HOLD_INTERRUPTS();
 		LWLockReleaseAll();
 		pgstat_report_wait_end();
 		MemoryContextSwitchTo(context);
 		error = CopyErrorData();
 		FlushErrorState();
-		error->elevel = elevel;
-		ThrowErrorData(error);
-		FreeErrorData(error);
-
 		wc_instance_after_error();
 		InterruptHoldoffCount = holdoff;
-		succeeded = false;
 	}
 	PG_END_TRY();
-	return succeeded;
+	return error;
+}
+
+bool
+wc_instance_try(void (*work)(void *argument), void *argument, int elevel)
+{
+	ErrorData *error = wc_instance_catch(work, argument);
+
+	if (error == NULL)
+		return true;
+	error->elevel = elevel;
+	ThrowErrorData(error);
+	FreeErrorData(error);
+	return false;
 }

@@ -42,8 +42,14 @@ extern void wc_instance_after_error(void);
 extern void wc_instance_trim(void);
 
 /*
- * Runs work whose failure must not stop the caller. It reports an error at the given level instead,
- * and returns false. The work may use the engine, but no transaction, catalog or buffer.
+ * Runs work that may use the engine, but no transaction, catalog or buffer. Returns NULL, or the
+ * error that it raised, after cleaning up. The caller must hold no LWLock.
+ */
+extern ErrorData *wc_instance_catch(void (*work)(void *argument), void *argument);
+
+/*
+ * The same for work whose failure must not stop the caller. It reports an error at the given level
+ * instead, and returns false.
  */
 extern bool wc_instance_try(void (*work)(void *argument), void *argument, int elevel);
 

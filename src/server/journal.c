@@ -4,19 +4,28 @@
 #include "postgres.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 
 #include "access/xlog.h"
 #include "access/xlog_internal.h"
 #include "access/xloginsert.h"
+#include "access/xlogutils.h"
 #include "catalog/pg_control.h"
 #include "storage/fd.h"
+#include "storage/standby.h"
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 #include "utils/wait_event.h"
 
 #include "lsm/record.h"
+#include "server/compat.h"
 #include "server/directory.h"
+#include "server/instance.h"
 #include "server/journal.h"
+
+/* Counts the changes that replay has made, by a hash of the storage. */
+#define PROGRESS_COUNTERS 4096
+static _Atomic uint64 *progress_counters;
 
 /* These belong to the process that replays. */
 static HTAB *dirty_files;
@@ -43,6 +52,30 @@ wc_journal_anchor(void)
 
 	XLogFlush(end);
 	return end;
+}
+
+void
+wc_snapshots_outdated(uint64_t database, uint64_t xid)
+{
+	if (XLogStandbyInfoActive())
+		wc_journal_record(WC_JOURNAL_CONFLICT, (WcFileId){.store.database = database}, xid,
+						  WC_EMPTY);
+}
+
+static _Atomic uint64 *
+progress_of(uint64 storage)
+{
+	return &progress_counters[(storage * UINT64CONST(0x9E3779B97F4A7C15) >> 32) %
+							  PROGRESS_COUNTERS];
+}
+
+bool
+wc_replay_progress(uint64_t storage, uint64_t *progress)
+{
+	if (!RecoveryInProgress())
+		return false;
+	*progress = *progress_of(storage);
+	return true;
 }
 
 static WcJournalOperation
@@ -130,17 +163,25 @@ replay(XLogReaderState *record)
 	{
 		case WC_JOURNAL_NOTHING:
 			return;
+		case WC_JOURNAL_CONFLICT:
+			if (InHotStandby)
+				wc_resolve_snapshot_conflict(FullTransactionIdFromU64(entry.offset),
+											 (Oid) entry.file.store.database);
+			return;
 		case WC_JOURNAL_CREATE:
 			open_for_replay(entry.file, O_TRUNC);
-			return;
+			break;
 		case WC_JOURNAL_APPEND:
 			replay_append(entry, bytes);
-			return;
+			break;
 		case WC_JOURNAL_REMOVE:
 			replay_remove(entry.file, record->EndRecPtr);
-			return;
+			break;
+		default:
+			elog(PANIC, "unknown widecol WAL record %u", (unsigned) operation_of(record));
 	}
-	elog(PANIC, "unknown widecol WAL record %u", (unsigned) operation_of(record));
+	if (entry.file.kind != WC_FILE_SSTABLE)
+		(*progress_of(entry.file.store.storage))++;
 }
 
 static void
@@ -221,7 +262,9 @@ describe(StringInfo out, XLogReaderState *record)
 	WcBytes bytes;
 	WcJournalEntry entry = entry_of(record, &bytes);
 
-	if (operation_of(record) != WC_JOURNAL_NOTHING)
+	if (operation_of(record) == WC_JOURNAL_CONFLICT)
+		appendStringInfo(out, "transaction " UINT64_FORMAT, entry.offset);
+	else if (operation_of(record) != WC_JOURNAL_NOTHING)
 		appendStringInfoString(out, wc_file_path(entry.file).text);
 	if (operation_of(record) == WC_JOURNAL_APPEND)
 		appendStringInfo(out, ": %zu bytes at " UINT64_FORMAT, bytes.len, entry.offset);
@@ -230,14 +273,27 @@ describe(StringInfo out, XLogReaderState *record)
 static const char *
 identify(uint8 info)
 {
-	static const char *const names[] = {"NOTHING", "CREATE", "APPEND", "REMOVE"};
+	static const char *const names[] = {"NOTHING", "CREATE", "APPEND", "REMOVE", "CONFLICT"};
 
 	return (size_t) (info >> 4) < lengthof(names) ? names[info >> 4] : NULL;
+}
+
+static Size
+progress_size(void)
+{
+	return PROGRESS_COUNTERS * sizeof(*progress_counters);
+}
+
+static void
+attach_progress(void *memory, bool init)
+{
+	progress_counters = memory;
 }
 
 void
 wc_journal_init(void)
 {
+	static const WcSharedPiece piece = {"widecol replay", progress_size, NULL, attach_progress};
 	static RmgrData manager = {
 		.rm_name = "widecol",
 		.rm_redo = replay,
@@ -247,5 +303,6 @@ wc_journal_init(void)
 		.rm_cleanup = end_replay,
 	};
 
+	wc_instance_share(&piece);
 	RegisterCustomRmgr(WC_RMGR_ID, &manager);
 }

@@ -22,7 +22,8 @@ typedef enum WcJournalOperation
 	WC_JOURNAL_NOTHING = 0x00,
 	WC_JOURNAL_CREATE = 0x10,
 	WC_JOURNAL_APPEND = 0x20,
-	WC_JOURNAL_REMOVE = 0x30
+	WC_JOURNAL_REMOVE = 0x30,
+	WC_JOURNAL_CONFLICT = 0x40 /* the offset is a transaction that snapshots must see from now on */
 } WcJournalOperation;
 
 typedef struct WcJournalEntry

@@ -38,7 +38,7 @@ sees(WcSnapshot *base, uint64_t xid, bool undecided)
 				 (xid >= base->xmin && XidInMVCCSnapshot((TransactionId) xid, self->snapshot));
 	if (concurrent && IsolationIsSerializable())
 		wc_serializable_passed_over(self->storage, self->snapshot, (TransactionId) xid);
-	self->sees_last = !concurrent && (!undecided || wc_transaction_outcome(xid) == WC_COMMITTED);
+	self->sees_last = !concurrent && (!undecided || wc_xid_committed(xid));
 	self->last_xid = xid;
 	return self->sees_last;
 }

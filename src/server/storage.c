@@ -5,24 +5,18 @@
 
 #include <sys/stat.h>
 
-#include "access/xlog.h"
 #include "miscadmin.h"
 
 #include "lsm/lifetime.h"
 #include "lsm/maintain.h"
+#include "lsm/verify.h"
 #include "server/intent.h"
 #include "server/xact.h"
 
 WcStore *
 wc_storage_open(WcStorage storage)
 {
-	WcEngine *engine = wc_instance_engine();
-
-	if (RecoveryInProgress())
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot access widecol tables during recovery"),
-				errhint("A standby keeps their data, and serves it once it is promoted."));
-	return wc_store_get(engine, (WcStoreId){storage.id, MyDatabaseId});
+	return wc_store_get(wc_instance_engine(), (WcStoreId){storage.id, MyDatabaseId});
 }
 
 uint64
@@ -60,6 +54,70 @@ void
 wc_storage_compact(WcStorage storage)
 {
 	wc_maintain_compact(wc_storage_open(storage));
+}
+
+typedef struct Verification
+{
+	WcStore *store;
+	WcFileInfo *files;
+	int count;
+	int next;
+	WcArena *arena;
+	List *damages;
+} Verification;
+
+static void
+list_files(void *argument)
+{
+	Verification *verification = argument;
+
+	verification->files =
+		wc_inspect_files(verification->store, wc_current_arena(), &verification->count);
+}
+
+static void
+verify_next_file(void *argument)
+{
+	Verification *verification = argument;
+
+	wc_verify_file(verification->store, verification->arena,
+				   &verification->files[verification->next++]);
+}
+
+static void
+note_damage(Verification *verification, void (*step)(void *argument))
+{
+	ErrorData *error;
+	WcDamage *damage;
+	WcFileId file;
+
+	(void) wc_file_take_damaged();
+	error = wc_instance_catch(step, verification);
+	if (error == NULL)
+		return;
+	if (error->sqlerrcode != ERRCODE_DATA_CORRUPTED)
+		ReThrowError(error);
+
+	file = wc_file_take_damaged();
+	damage = palloc(sizeof(*damage));
+	*damage =
+		(WcDamage){file.number != 0 ? pstrdup(wc_file_path(file).text) : NULL, error->message};
+	verification->damages = lappend(verification->damages, damage);
+}
+
+List *
+wc_storage_verify(WcStorage storage)
+{
+	Verification verification = {.store = wc_storage_open(storage)};
+
+	note_damage(&verification, list_files);
+	while (verification.next < verification.count)
+	{
+		verification.arena = wc_arena_create(wc_current_arena());
+		note_damage(&verification, verify_next_file);
+		wc_arena_destroy(verification.arena);
+	}
+	return verification.damages;
 }
 
 WcFileInfo *

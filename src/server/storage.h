@@ -8,6 +8,8 @@
 #ifndef WC_SERVER_STORAGE_H
 #define WC_SERVER_STORAGE_H
 
+#include "nodes/pg_list.h"
+
 #include "lsm/inspect.h"
 #include "server/instance.h"
 
@@ -35,9 +37,18 @@ extern uint64 wc_storage_create(void);
 /* Removes the storage if the (sub)transaction commits. Missing storage is no error here. */
 extern void wc_storage_drop(uint64 id);
 
-/* Both return when done, and leave out the calling transaction's own writes. */
+/* Both return when done, and leave out the calling transaction's own writes. Not on a standby. */
 extern void wc_storage_flush(WcStorage storage);
 extern void wc_storage_compact(WcStorage storage);
+
+typedef struct WcDamage
+{
+	const char *path; /* NULL if no file is left to name */
+	const char *problem;
+} WcDamage;
+
+/* Reads every file, and returns a WcDamage for each that is damaged. */
+extern List *wc_storage_verify(WcStorage storage);
 
 /* See lsm/inspect.h. */
 extern WcFileInfo *wc_storage_files(WcStorage storage, int *count);

@@ -10,6 +10,7 @@
 #include "storage/fd.h"
 #include "storage/ipc.h"
 #include "storage/latch.h"
+#include "storage/pmsignal.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
@@ -90,12 +91,31 @@ wc_wake_workers(void)
 	}
 }
 
-static void
-stop(int code, Datum number)
+/* The worker that sweeps at the start, and seals at the end. */
+static bool
+is_first(int number)
 {
-	if (DatumGetInt32(number) != SYNCER)
-		workers->latches[DatumGetInt32(number)] = NULL;
+	return number == (wc_setting_workers > 0 ? 0 : SYNCER);
+}
+
+static void
+seal_slot(void *slot)
+{
+	wc_maintain_seal(wc_instance_engine(), slot);
+}
+
+static void
+stop(int code, Datum argument)
+{
+	int number = DatumGetInt32(argument);
+	WcShared *shared = wc_instance_engine()->shared;
+
+	if (number != SYNCER)
+		workers->latches[number] = NULL;
 	wc_instance_after_error();
+	if (is_first(number) && PostmasterIsAlive())
+		for (int i = 0; i < shared->nslots; i++)
+			wc_instance_try(seal_slot, &shared->slots[i], LOG);
 }
 
 static void
@@ -152,7 +172,7 @@ wc_worker_main(Datum argument)
 	MemoryContextSwitchTo(TopMemoryContext);
 	before_shmem_exit(stop, argument);
 
-	if (number == (wc_setting_workers > 0 ? 0 : SYNCER))
+	if (is_first(number))
 	{
 		wc_sweep();
 		wc_wake_workers();
