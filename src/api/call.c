@@ -75,19 +75,19 @@ cell_shape(WcFunction function)
 }
 
 const WcTable *
-wc_call_shape(WcFunction function, FuncExpr *expression)
+wc_call_shape(WcFunction function, Oid result_type)
 {
 	Oid relid;
 
 	if (function.kind != WC_FUNCTION_AS_OF)
 		return cell_shape(function);
 
-	relid = get_typ_typrelid(expression->funcresulttype);
+	relid = get_typ_typrelid(result_type);
 	if (!OidIsValid(relid))
-		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-				errmsg("type %s is not the row type of a widecol table",
-					   format_type_be(expression->funcresulttype)),
-				errhint("Name the table as a type, as in widecol.as_of(NULL::my_table, ts)."));
+		ereport(
+			ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+			errmsg("type %s is not the row type of a widecol table", format_type_be(result_type)),
+			errhint("Name the table as a type, as in widecol.as_of(NULL::my_table, ts)."));
 	return wc_table_open(relid, AccessShareLock);
 }
 

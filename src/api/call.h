@@ -45,7 +45,7 @@ typedef struct WcCall WcCall;
  * The function's result as a table, for matching conditions. For as_of() it is the table with the
  * type of its first argument; for the others it has no storage.
  */
-extern const WcTable *wc_call_shape(WcFunction function, FuncExpr *expression);
+extern const WcTable *wc_call_shape(WcFunction function, Oid result_type);
 
 /* The options apply to the shape. For as_of(), this is where rights are checked. */
 extern WcCall *wc_call_create(WcFunction function, const WcTable *shape, Snapshot snapshot,

@@ -18,7 +18,7 @@ typedef struct Returning
 static Returning *
 begin_returning(FunctionCallInfo fcinfo, WcFunction function)
 {
-	const WcTable *shape = wc_call_shape(function, (FuncExpr *) fcinfo->flinfo->fn_expr);
+	const WcTable *shape = wc_call_shape(function, get_fn_expr_rettype(fcinfo->flinfo));
 	EState *estate = ((ReturnSetInfo *) fcinfo->resultinfo)->econtext->ecxt_estate;
 	WcReaderOptions options = {.attrs = wc_reader_all_attrs(shape),
 							   .as_of = function.kind == WC_FUNCTION_AS_OF};

@@ -204,7 +204,7 @@ plan_stream(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte, WcFunction f
 {
 	bool as_of = function.kind == WC_FUNCTION_AS_OF;
 	bool whole_row = needs_whole_row(rel);
-	WcSubject subject = {root, rel, wc_call_shape(function, call_of(rte)),
+	WcSubject subject = {root, rel, wc_call_shape(function, call_of(rte)->funcresulttype),
 						 as_of ? WC_SUBJECT_PAST : WC_SUBJECT_CELLS};
 	Planning *planning;
 

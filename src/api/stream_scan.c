@@ -63,7 +63,7 @@ begin_custom_scan(CustomScanState *node, EState *estate, int eflags)
 	if (!wc_function_identify(stream->function->func.fn_addr, &function))
 		elog(ERROR, "function %u is not a reading function", expression->funcid);
 
-	stream->shape = wc_call_shape(function, expression);
+	stream->shape = wc_call_shape(function, expression->funcresulttype);
 	check_shape(stream, plan->custom_scan_tlist);
 	stream->pushed =
 		wc_pushed_begin(plan->custom_private, list_copy_tail(plan->custom_exprs, 1), &node->ss.ps);

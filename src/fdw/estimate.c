@@ -17,7 +17,10 @@
 /* About as many as an ordinary table with one row per cell has on a page. */
 #define CELLS_PER_PAGE 128.0
 
-#define SEEK_COST(runs) (cpu_tuple_cost * (25 + 10 * (runs)))
+/* Past this many unwanted cells in a row, the scan jumps. */
+#define CELLS_PASSED_PER_KEY 8.0
+
+#define SEEK_COST(runs) (cpu_tuple_cost * 50 * (1 + (runs)))
 #define PASS_COST cpu_operator_cost
 #define DECODE_COST cpu_operator_cost
 
@@ -133,6 +136,7 @@ wc_estimate_scan(const WcSubject *subject, const WcTableSize *size, List *clause
 	double seeks = 1;
 	List *leading = NIL;
 	List *later = NIL;
+	List *times = NIL;
 	List *unpushed = list_copy(clauses);
 	List *filters = list_copy(clauses);
 	Selectivity guessed = 1;
@@ -154,6 +158,8 @@ wc_estimate_scan(const WcSubject *subject, const WcTableSize *size, List *clause
 
 		if (tests_leading_parts(condition, Min(listed + 1, nparts)))
 			leading = lappend(leading, condition->clause);
+		else if (condition->breadth[WC_AXIS_TS] < WC_BREADTH_ALL)
+			times = lappend(times, condition->clause);
 		else if (guess >= 0)
 			guessed *= guess;
 		else
@@ -163,14 +169,19 @@ wc_estimate_scan(const WcSubject *subject, const WcTableSize *size, List *clause
 	/* Statistics know which rows of layout cells are wide; otherwise each key is like any other. */
 	bool counted = listed == nparts && !(size->analyzed && size->tuples > size->keys);
 	double keys = counted ? seeks : size->keys * selectivity(subject, leading);
-	double tuples = keys * (size->tuples / size->keys) * guessed * selectivity(subject, later);
+	double versions = keys * (size->tuples / size->keys) * guessed * selectivity(subject, later);
+	double tuples = versions * selectivity(subject, times);
+
+	/* Nothing is sorted by time, so versions outside a time range may all have to be passed. */
+	double passed =
+		keys * Min(size->cells / size->keys, CELLS_PASSED_PER_KEY) + (versions - tuples);
 	const PathTarget *target = subject->rel->reltarget;
 	QualCost filter;
 	WcScanCost cost = {.rows = clamp_row_est(tuples * selectivity(subject, unpushed))};
 
 	cost_qual_eval(&filter, filters, subject->root);
 	cost.startup = SEEK_COST(size->runs) + filter.startup + target->cost.startup;
-	cost.run = (seeks - 1) * SEEK_COST(size->runs) + keys * PASS_COST +
+	cost.run = (seeks - 1) * SEEK_COST(size->runs) + passed * PASS_COST +
 			   tuples * (cpu_tuple_cost + ncolumns * DECODE_COST + filter.per_tuple) +
 			   cost.rows * target->cost.per_tuple;
 	cost.pages = keys * (size->cells / size->keys) / CELLS_PER_PAGE;

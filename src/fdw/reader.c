@@ -61,8 +61,10 @@ wants(const WcReader *reader, const WcColumn *column)
 static void
 set_column(TupleTableSlot *slot, const WcColumn *column, Datum value)
 {
-	slot->tts_values[column->attnum - 1] = value;
-	slot->tts_isnull[column->attnum - 1] = false;
+	int i = column->attnum - 1;
+
+	slot->tts_values[i] = value;
+	slot->tts_isnull[i] = false;
 }
 
 static Datum
@@ -241,8 +243,8 @@ init_cells(WcReader *reader)
 	reader->wants_value = wants(reader, table->value_column);
 	reader->wants_version = wants(reader, table->version_column);
 	reader->family_names = palloc0(table->nfamilies * sizeof(Datum));
-	reader->row_values = palloc0(table->ncolumns * sizeof(Datum));
-	reader->row_nulls = memset(palloc(table->ncolumns), true, table->ncolumns);
+	reader->row_values = palloc(table->ncolumns * sizeof(Datum));
+	reader->row_nulls = palloc(table->ncolumns * sizeof(bool));
 	if (reader->wants_key)
 		reader->row_context =
 			AllocSetContextCreate(reader->context, "widecol row key", ALLOCSET_SMALL_SIZES);
@@ -338,10 +340,13 @@ next_cell(WcReader *reader, TupleTableSlot *slot)
 
 	if (reader->row_is_stale && reader->wants_key)
 		decode_row_key(reader, cell->row);
-	for (int i = 0; i < table->ncolumns; i++)
+	memset(slot->tts_isnull, true, table->ncolumns);
+	for (int i = 0; reader->wants_key && i < table->key.nparts; i++)
 	{
-		slot->tts_values[i] = reader->row_values[i];
-		slot->tts_isnull[i] = reader->row_nulls[i];
+		int index = table->key.parts[i].attnum - 1;
+
+		slot->tts_values[index] = reader->row_values[index];
+		slot->tts_isnull[index] = false;
 	}
 	if (reader->wants_family)
 		set_column(slot, table->family_column, family_name(reader, family, cell));
