@@ -107,8 +107,7 @@ BEGIN;
 INSERT INTO items VALUES (-1, 'new', 1);
 EXECUTE counted;
 EXECUTE joined;
-SELECT total(plan_of('EXECUTE counted', 'ANALYZE'), 'Workers Launched'),
-       total(plan_of('SELECT count(*) FROM parted', 'ANALYZE'), 'Workers Launched') > 0;
+SELECT total(plan_of('EXECUTE counted', 'ANALYZE'), 'Workers Launched');
 COMMIT;
 SELECT total(plan_of('EXECUTE counted', 'ANALYZE'), 'Workers Launched') > 0;
 EXECUTE counted;

@@ -123,5 +123,13 @@ FROM plan_of('SELECT * FROM log WHERE ts BETWEEN 48000 AND 48009', 'ANALYZE') p;
 SELECT total(p, 'Files Read'), total(p, 'Files Skipped'), total(p, 'Blocks Read')
 FROM plan_of('SELECT * FROM log WHERE ts > 50000', 'ANALYZE') p;
 
+-- So do newer ones, where they cannot push an older version out.
+CREATE FOREIGN TABLE archive (k int, family text, qualifier text, ts bigint, value text)
+SERVER widecol OPTIONS (layout 'cells', versions 'all');
+INSERT INTO archive TABLE log;
+SELECT widecol.flush('archive');
+SELECT (p -> 'Actual Rows')::numeric::int, total(p, 'Cells Read') < 10000
+FROM plan_of('SELECT * FROM archive WHERE ts BETWEEN 2000 AND 2009', 'ANALYZE') p;
+
 SET client_min_messages = warning;
 DROP SCHEMA read_seeks CASCADE;

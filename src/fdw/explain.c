@@ -31,20 +31,32 @@ wc_counts_add(WcScanCounts *total, WcScanCounts counts)
 	total->read.cells_returned += counts.read.cells_returned;
 }
 
+typedef struct Renumbering
+{
+	int from;
+	int to;
+	bool joins; /* found a column of another relation */
+} Renumbering;
+
 /*
  * A wrapper is not told its node's ancestors, which it would need to name a join's parameters. So
  * the plan keeps the clauses as the query had them, and they are renumbered here.
  */
 static Node *
-make_printable(Node *node, void *offset)
+make_printable(Node *node, void *context)
 {
+	Renumbering *renumbering = context;
+
 	if (node == NULL)
 		return NULL;
-	node = expression_tree_mutator(node, make_printable, offset);
+	node = expression_tree_mutator(node, make_printable, context);
 	if (IsA(node, Var))
 	{
-		((Var *) node)->varno += *(int *) offset;
-		((Var *) node)->varnosyn += *(int *) offset;
+		Var *var = (Var *) node;
+
+		renumbering->joins |= var->varno != renumbering->from;
+		var->varno += renumbering->to - renumbering->from;
+		var->varnosyn += renumbering->to - renumbering->from;
 	}
 	else if (IsA(node, Param))
 		((Param *) node)->paramkind = PARAM_EXTERN;
@@ -84,10 +96,10 @@ wc_explain_pushed(const WcPushed *pushed, const WcTable *table, Plan *plan, Inde
 {
 	if (pushed->clauses != NIL)
 	{
-		int offset = (int) (relid - pushed->relid);
-		Node *clause = make_printable((Node *) make_ands_explicit(pushed->clauses), &offset);
+		Renumbering renumbering = {.from = (int) pushed->relid, .to = (int) relid};
+		Node *clause = make_printable((Node *) make_ands_explicit(pushed->clauses), &renumbering);
 		List *context = set_deparse_context_plan(es->deparse_cxt, plan, NIL);
-		bool qualify = es->verbose || list_length(es->rtable) > 1;
+		bool qualify = es->verbose || renumbering.joins;
 
 		ExplainPropertyText("Pushed Down", deparse_expression(clause, context, qualify, false), es);
 	}
