@@ -45,6 +45,10 @@ SELECT * FROM estimates('TABLE items', 'TABLE cells', 'SELECT FROM items WHERE k
     'SELECT FROM picks JOIN items ON k = id', 'SELECT FROM items a JOIN items b USING (k)',
     $$SELECT FROM widecol.scan('items')$$, 'SELECT FROM widecol.as_of(NULL::items, 9000000000000000)');
 
+-- The planner hooks leave other tables alone.
+CREATE INDEX ON picks USING brin (id);
+SELECT count(*) FROM picks WHERE id < 2500;
+
 -- ANALYZE reads all of a small table, and its count is scaled as the table grows.
 ANALYZE items;
 SELECT reltuples FROM pg_class WHERE oid = 'items'::regclass;

@@ -3,6 +3,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_class.h"
 #include "optimizer/planmain.h"
 #include "utils/selfuncs.h"
 
@@ -57,10 +58,11 @@ is_foreign_scan_parallel_safe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry 
 static bool
 mark_unique_key(PlannerInfo *root, RangeTblEntry *rte, AttrNumber attnum, VariableStatData *data)
 {
-	const RelOptInfo *rel = data->rel;
+	/* For an index of an ordinary table, the caller may pass data with nothing filled in. */
+	const RelOptInfo *rel = rte->relkind == RELKIND_FOREIGN_TABLE ? data->rel : NULL;
 
-	if (rte->rtekind == RTE_RELATION && rel != NULL && IS_SIMPLE_REL(rel) &&
-		rel->fdwroutine != NULL && rel->fdwroutine->GetForeignPlan == get_foreign_plan)
+	if (rel != NULL && IS_SIMPLE_REL(rel) && rel->fdwroutine != NULL &&
+		rel->fdwroutine->GetForeignPlan == get_foreign_plan)
 	{
 		const WcTable *table = wc_table_open(rte->relid, AccessShareLock);
 
