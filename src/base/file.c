@@ -59,6 +59,8 @@ wc_file_parse_name(uint64_t database, const char *name, WcFileId *id)
 void
 wc_file_damaged(const WcFileId *id, const char *problem)
 {
+	if (id == NULL)
+		wc_raise(WC_ERROR_INPUT, "cells of a widecol dump are damaged: %s", problem);
 	last_damaged = *id;
 	if (id->kind == WC_FILE_TEMPORARY)
 		wc_raise(WC_ERROR_CORRUPT, "temporary widecol file is damaged: %s", problem);

@@ -53,7 +53,7 @@ extern WcPath wc_file_path(WcFileId id);
 /* False for a name that is not one of the engine's. */
 extern bool wc_file_parse_name(uint64_t database, const char *name, WcFileId *id);
 
-/* Raises WC_ERROR_CORRUPT with the file's name. */
+/* Raises WC_ERROR_CORRUPT with the file's name; or for NULL, a dump, WC_ERROR_INPUT. */
 extern _Noreturn void wc_file_damaged(const WcFileId *id, const char *problem);
 
 /* Of the last such error in this process, once; its number is 0 if there was none since. */

@@ -11,6 +11,8 @@
 typedef enum WcErrorClass
 {
 	WC_ERROR_CORRUPT,  /* stored bytes are damaged or missing */
+	WC_ERROR_MISSING,  /* a store has no manifest */
+	WC_ERROR_INPUT,    /* bytes from outside are malformed */
 	WC_ERROR_LIMIT,    /* the request passes a stated limit */
 	WC_ERROR_CONFLICT, /* replay removed what a standby's reader needed */
 	WC_ERROR_MEMORY,   /* the memtable budget is too small for a standby */

@@ -234,10 +234,16 @@ nearest_range(WcFamilyScan *scan, WcBytes qualifier)
 static bool
 select_column(WcFamilyScan *scan, WcStep *arrival)
 {
+	static const WcColumnRange markers = {.tag = WC_TAG_MARKER};
 	WcBytes qualifier = scan->at.key.qualifier;
 	bool reverse = scan->spec->reverse_columns;
 	const WcColumnRange *range = NULL;
 
+	if (scan->spec->exhaustive && scan->at.key.area == WC_AREA_MARKER)
+	{
+		scan->selected = &markers;
+		return true;
+	}
 	if (scan->at.key.area == WC_AREA_COLUMN)
 		range = nearest_range(scan, qualifier);
 	if (range != NULL && (reverse ? wc_before_stop(qualifier, range->qualifiers.stop)
@@ -303,10 +309,27 @@ report(WcFamilyScan *scan, WcScanKind kind, int64_t ts)
 	return true;
 }
 
+/* A span may share its timestamp with the version before it, so resuming repeats that timestamp. */
+static bool
+report_every_lost(WcFamilyScan *scan, WcSpan span)
+{
+	int64_t ts = scan->sources.merge.current->cell.ts;
+
+	if (ts > scan->done_ts)
+		return false;
+	report(scan, WC_SCAN_LOST, span.low);
+	scan->found.lost_high = span.high;
+	scan->done_ts = ts;
+	scan->pending = WC_STEP_CELL;
+	return true;
+}
+
 /* Reports pushed-out versions if the one that the time range asks for may be among them. */
 static bool
 report_lost(WcFamilyScan *scan, WcSpan span)
 {
+	if (scan->spec->exhaustive)
+		return report_every_lost(scan, span);
 	if (!scan->spec->report_lost || span.low >= scan->spec->max_ts ||
 		(scan->nreturned > 0 && scan->returned_ts >= span.high))
 		return false;
@@ -418,13 +441,17 @@ wc_family_scan_reread_value(WcFamilyScan *scan)
 	{
 		int64_t ts = scan->found.ts;
 		WcCursor *cursor;
+		bool found;
 
 		scan->done_ts = ts + 1;
 		scan->row_is_new = scan->found.starts_row;
 		scan->must_open = true;
+		do
+			found = wc_family_scan_next(scan);
+		while (found && scan->spec->exhaustive && scan->found.kind == WC_SCAN_LOST);
 
 		/* A primary cannot know at which time its standbys' statements judge ttl. */
-		if (!wc_family_scan_next(scan) || scan->found.ts != ts)
+		if (!found || scan->found.ts != ts)
 			wc_raise(WC_ERROR_CONFLICT, "the primary expired a version while it was being read");
 		cursor = scan->sources.merge.current;
 		scan->found.value = cursor->value(cursor);

@@ -59,7 +59,7 @@ wc_store_find_manifest(const WcStore *store, WcArena *arena, const WcFileId *fil
 void
 wc_store_missing(const WcStore *store)
 {
-	wc_raise(WC_ERROR_CORRUPT,
+	wc_raise(WC_ERROR_MISSING,
 			 "widecol storage is missing: there is no file \"%s/%016" PRIx64 ".*.manifest\"",
 			 wc_directory_path(store->id.database).text, store->id.storage);
 }

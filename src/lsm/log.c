@@ -83,8 +83,8 @@ decode_entry(WcDecoder *record, const WcLogHeader *header, WcFamilyId *family, W
 	cell->seq = header->first_seq + wc_get_at_most(record, header->last_seq - header->first_seq);
 	value = wc_get_string(record);
 
-	if (cell->key.row.len == 0 || cell->kind > WC_CELL_PUT || cell->key.area == WC_AREA_END ||
-		(cell->kind == WC_CELL_DELETE && value.len != WC_SPAN_SIZE))
+	if (cell->key.row.len == 0 || cell->kind > WC_CELL_LOST || cell->key.area == WC_AREA_END ||
+		(cell->kind != WC_CELL_PUT && value.len != WC_SPAN_SIZE))
 		wc_file_damaged(record->file, "an entry is malformed");
 	return value;
 }

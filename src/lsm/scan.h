@@ -44,7 +44,16 @@ typedef struct WcScanSpec
 
 	/* With max_versions 1: report a column whose wanted version was pushed out. */
 	bool report_lost;
+
+	/*
+	 * With report_lost, over all time and all versions: return what a copy needs to give the same
+	 * answers. That adds every span of lost versions, some perhaps twice, and the row markers,
+	 * which come as a column with WC_TAG_MARKER.
+	 */
+	bool exhaustive;
 } WcScanSpec;
+
+#define WC_TAG_MARKER (-2)
 
 typedef enum WcScanKind
 {
@@ -62,9 +71,10 @@ typedef struct WcScanCell
 	int tag;
 	WcBytes row;
 	WcBytes qualifier;
-	WcBytes value;    /* empty unless the column range asked for it; not aligned or terminated */
-	int64_t ts;       /* also of a witness, which is the row marker if there is one */
-	uint64_t version; /* 1 is the column's newest live version, whatever the time range */
+	WcBytes value;     /* empty unless the column range asked for it; not aligned or terminated */
+	int64_t ts;        /* also of a witness, which is the row marker if there is one */
+	uint64_t version;  /* 1 is the column's newest live version, whatever the time range */
+	int64_t lost_high; /* exhaustive: the lost versions lie from ts to here */
 } WcScanCell;
 
 typedef struct WcScan WcScan;

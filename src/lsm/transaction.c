@@ -157,6 +157,14 @@ wc_transaction_put(const WcTarget *target, const WcColumnKey *key, int64_t ts, W
 }
 
 void
+wc_transaction_lose(const WcTarget *target, const WcColumnKey *key, int64_t low, int64_t high)
+{
+	uint8_t value[WC_SPAN_SIZE];
+
+	add_cell(target, key, WC_CELL_LOST, low, wc_span_encode((WcSpan){low, high, 0}, value));
+}
+
+void
 wc_transaction_delete(const WcTarget *target, const WcColumnKey *key, int64_t min_ts,
 					  int64_t max_ts, int64_t now)
 {

@@ -54,6 +54,10 @@ typedef struct WcTarget
 extern void wc_transaction_put(const WcTarget *target, const WcColumnKey *key, int64_t ts,
 							   WcBytes value);
 
+/* Records that versions from low to high, both included, were pushed out of a copy's original. */
+extern void wc_transaction_lose(const WcTarget *target, const WcColumnKey *key, int64_t low,
+								int64_t high);
+
 /* Of the versions in [min_ts, max_ts). The area is a family's or a column's. */
 extern void wc_transaction_delete(const WcTarget *target, const WcColumnKey *key, int64_t min_ts,
 								  int64_t max_ts, int64_t now);

@@ -22,6 +22,8 @@ wc_raise(WcErrorClass error_class, const char *format, ...)
 {
 	static const int codes[] = {
 		[WC_ERROR_CORRUPT] = ERRCODE_DATA_CORRUPTED,
+		[WC_ERROR_MISSING] = ERRCODE_DATA_CORRUPTED,
+		[WC_ERROR_INPUT] = ERRCODE_INVALID_BINARY_REPRESENTATION,
 		[WC_ERROR_LIMIT] = ERRCODE_PROGRAM_LIMIT_EXCEEDED,
 		[WC_ERROR_CONFLICT] = ERRCODE_T_R_SERIALIZATION_FAILURE,
 		[WC_ERROR_MEMORY] = ERRCODE_OUT_OF_MEMORY,
@@ -29,6 +31,10 @@ wc_raise(WcErrorClass error_class, const char *format, ...)
 	};
 	static const char *const hints[WC_ERROR_INTERNAL + 1] = {
 		[WC_ERROR_CORRUPT] = "Restore the cluster from a backup, or drop or truncate the table.",
+		[WC_ERROR_MISSING] =
+			("After pg_upgrade, stop the server and copy what it leaves behind: "
+			 "cp -a OLD_DATA_DIRECTORY/widecol NEW_DATA_DIRECTORY/ && sync\n"
+			 "Otherwise restore the cluster from a backup, or drop or truncate the table."),
 		[WC_ERROR_CONFLICT] = "Run the statement again.",
 		[WC_ERROR_MEMORY] = "Set widecol.memtable_budget at least as high as on the primary.",
 	};

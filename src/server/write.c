@@ -43,6 +43,21 @@ wc_write_row_marker(WcWriter *writer, CommandId command, WcBytes row, WcFamilyId
 	put(writer, command, family, (WcColumnKey){row, WC_EMPTY, WC_AREA_MARKER}, ts, WC_EMPTY);
 }
 
+void
+wc_write_restored(WcWriter *writer, CommandId command, WcFamilyId family,
+				  const WcParcelEntry *entry)
+{
+	WcTarget target = target_of(writer, command, family);
+
+	if (entry->lost)
+	{
+		writer->put_unlocked = true;
+		wc_transaction_lose(&target, &entry->key, entry->ts, entry->lost_high);
+	}
+	else
+		put(writer, command, family, entry->key, entry->ts, entry->value);
+}
+
 static void
 delete_versions(WcWriter *writer, CommandId command, WcFamilyId family, WcColumnKey key,
 				int64 min_ts, int64 max_ts)

@@ -9,6 +9,7 @@
 #ifndef WC_SERVER_WRITE_H
 #define WC_SERVER_WRITE_H
 
+#include "lsm/parcel.h"
 #include "server/storage.h"
 
 typedef struct WcWriter WcWriter;
@@ -26,6 +27,10 @@ extern void wc_write_put(WcWriter *writer, CommandId command, WcBytes row, WcFam
 /* Keeps a row in existence without a cell. It expires like a cell, and goes with its family. */
 extern void wc_write_row_marker(WcWriter *writer, CommandId command, WcBytes row, WcFamilyId family,
 								int64 ts);
+
+/* Writes what a dump recorded of a column or of the row markers. */
+extern void wc_write_restored(WcWriter *writer, CommandId command, WcFamilyId family,
+							  const WcParcelEntry *entry);
 
 /* These two remove versions in [min_ts, max_ts), and lock the row first. */
 extern void wc_write_delete_column(WcWriter *writer, CommandId command, WcBytes row,
