@@ -6,6 +6,8 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 
+#include "api/dump.h"
+#include "api/dump_filter.h"
 #include "api/stream.h"
 #include "fdw/ddl.h"
 #include "server/database.h"
@@ -28,6 +30,7 @@ _PG_init(void)
 	if (!process_shared_preload_libraries_in_progress)
 		return;
 
+	wc_dump_filter_init();
 	wc_instance_init();
 	wc_journal_init();
 	wc_syncer_init();
@@ -38,4 +41,5 @@ _PG_init(void)
 	wc_database_init();
 	wc_ddl_init();
 	wc_stream_init();
+	wc_dump_init();
 }

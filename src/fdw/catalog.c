@@ -59,7 +59,7 @@ wc_catalog_relid(void)
 
 /* Finds the rows with an OID in the relid or owner column; all rows if it is InvalidOid. */
 static Search
-begin_search(int column, Oid value, LOCKMODE lockmode)
+begin_search_at(Snapshot snapshot, int column, Oid value, LOCKMODE lockmode)
 {
 	Oid catalog = wc_catalog_relid();
 	ScanKeyData key;
@@ -73,9 +73,15 @@ begin_search(int column, Oid value, LOCKMODE lockmode)
 
 	ScanKeyInit(&key, (AttrNumber) (column + 1), BTEqualStrategyNumber, F_OIDEQ,
 				ObjectIdGetDatum(value));
-	search.scan =
-		systable_beginscan(search.catalog, index, OidIsValid(value), NULL, OidIsValid(value), &key);
+	search.scan = systable_beginscan(search.catalog, index, OidIsValid(value), snapshot,
+									 OidIsValid(value), &key);
 	return search;
+}
+
+static Search
+begin_search(int column, Oid value, LOCKMODE lockmode)
+{
+	return begin_search_at(NULL, column, value, lockmode);
 }
 
 static void
@@ -188,6 +194,19 @@ wc_catalog_all(void)
 
 	for (WcCatalogRow *row; (row = next_row(search, false)) != NULL;)
 		rows = lappend(rows, row);
+	end_search(search);
+	return rows;
+}
+
+List *
+wc_catalog_owners_at(Snapshot snapshot)
+{
+	Search search = begin_search_at(snapshot, COLUMN_RELID, InvalidOid, AccessShareLock);
+	List *rows = NIL;
+
+	for (WcCatalogRow *row; (row = next_row(search, true)) != NULL;)
+		if (row->owner == row->relid)
+			rows = lappend(rows, row);
 	end_search(search);
 	return rows;
 }

@@ -9,6 +9,7 @@
 #define WC_FDW_CATALOG_H
 
 #include "nodes/pg_list.h"
+#include "utils/snapshot.h"
 
 #include "base/family.h"
 
@@ -39,6 +40,9 @@ extern List *wc_catalog_lock_sources(Oid owner);
 
 /* Every row, with only relid, owner and storage_id. Works while the catalog is being dropped. */
 extern List *wc_catalog_all(void);
+
+/* The whole rows of the tables that own storage, as a snapshot sees them instead. */
+extern List *wc_catalog_owners_at(Snapshot snapshot);
 
 /* Inserts or replaces, visibly at once. */
 extern void wc_catalog_store(const WcCatalogRow *row);

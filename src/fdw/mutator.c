@@ -27,17 +27,22 @@ wc_mutator_ts_after(int64 ts, int64 read_ts)
 }
 
 static void
-check_ttl(const WcFamily *family, int64 ts)
+require_time(const WcFamily *family, int64 ts)
 {
-	int64 statement = wc_read_time();
-
 	if (ts < WC_MIN_TS_UNDER_TTL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("timestamp %lld is too small for family \"%s\", which has a ttl",
 					   (long long) ts, family->name),
 				errdetail("Under a ttl, a timestamp is microseconds since 1970."),
 				errhint("Multiply milliseconds by 1000, or convert a time with widecol.to_ts()."));
+}
 
+static void
+check_ttl(const WcFamily *family, int64 ts)
+{
+	int64 statement = wc_read_time();
+
+	require_time(family, ts);
 	if (statement != warned_statement && ts < wc_expiry_cutoff(&family->settings, statement))
 	{
 		warned_statement = statement;
@@ -47,6 +52,14 @@ check_ttl(const WcFamily *family, int64 ts)
 					? errhint("Such a cell stays only while min_versions keeps it.")
 					: errhint("No read will show such a cell."));
 	}
+}
+
+void
+wc_mutator_restore(const WcMutator *mutator, const WcFamily *family, const WcParcelEntry *entry)
+{
+	if (family->settings.ttl != WC_NO_TTL && !entry->lost)
+		require_time(family, entry->ts);
+	wc_write_restored(mutator->writer, mutator->command, family->id, entry);
 }
 
 void

@@ -32,6 +32,10 @@ extern void wc_mutator_put(const WcMutator *mutator, WcBytes row, WcColumnName c
 						   WcBytes value);
 extern void wc_mutator_mark_row(const WcMutator *mutator, WcBytes row, int64 ts);
 
+/* Writes an entry of a dump. It gives no warning if that has expired since. */
+extern void wc_mutator_restore(const WcMutator *mutator, const WcFamily *family,
+							   const WcParcelEntry *entry);
+
 /* Gives a live version another value. */
 extern void wc_mutator_replace(const WcMutator *mutator, WcBytes row, WcColumnName column, int64 ts,
 							   WcBytes value);

@@ -5,12 +5,17 @@
 #define WC_SERVER_COMPAT_H
 
 #include "catalog/pg_class.h"
+#include "catalog/pg_namespace.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 
 #if PG_VERSION_NUM >= 160000
 #define wc_owns_relation(relid) object_ownercheck(RelationRelationId, relid, GetUserId())
+#define wc_may_use_schema(schema)                                                                  \
+	(object_aclcheck(NamespaceRelationId, schema, GetUserId(), ACL_USAGE) == ACLCHECK_OK)
 #else
+#define wc_may_use_schema(schema)                                                                  \
+	(pg_namespace_aclcheck(schema, GetUserId(), ACL_USAGE) == ACLCHECK_OK)
 #define wc_owns_relation(relid) pg_class_ownercheck(relid, GetUserId())
 #endif
 
