@@ -19,7 +19,8 @@ ANALYZE picks;
 
 EXPLAIN (COSTS OFF, VERBOSE) SELECT n FROM items WHERE k > 5 AND colour = 'red' ORDER BY k DESC;
 EXPLAIN (COSTS OFF) SELECT * FROM cells WHERE k = 1 AND qualifier LIKE 'c%' AND ts < 5 ORDER BY family, qualifier DESC;
-EXPLAIN (COSTS OFF) SELECT * FROM (SELECT i.n FROM picks p JOIN items i ON i.k = p.id LIMIT 1) s WHERE n > 0;
+EXPLAIN (COSTS OFF) SELECT * FROM
+    (SELECT i.n FROM picks p JOIN items i ON i.k IN (p.id, p.id + 1) LIMIT 1) s WHERE n > 0;
 EXPLAIN (COSTS OFF) SELECT * FROM picks p LEFT JOIN LATERAL
     (SELECT * FROM widecol.as_of(NULL::items, p.at) f WHERE f.k = p.id) x ON true;
 CREATE FUNCTION counts(query text) RETURNS SETOF text LANGUAGE plpgsql AS $$
@@ -70,7 +71,9 @@ CREATE FOREIGN TABLE blobs (k int, v text) SERVER widecol;
 ANALYZE blobs;
 INSERT INTO blobs SELECT n, repeat('x', 100000) FROM generate_series(1, 40) n;
 SET maintenance_work_mem = '1MB';
-ANALYZE VERBOSE blobs;
+ANALYZE blobs;
+SELECT reltuples, array_length(histogram_bounds, 1) AS sampled FROM pg_class c, pg_stats
+WHERE c.oid = 'blobs'::regclass AND (schemaname, tablename, attname) = ('read_plans', 'blobs', 'k');
 RESET maintenance_work_mem;
 
 -- Partitions, an empty one among them, keep their order and take join parameters.
