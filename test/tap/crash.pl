@@ -6,6 +6,7 @@
 use strict;
 use warnings;
 
+use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes qw(sleep);
 use Widecol::FaultyServer;
@@ -90,5 +91,10 @@ $server->query("SELECT widecol.compact('$_')") for @Widecol::Workload::TABLES;
 $server->restart;
 equals_twin($server, 'after compaction');
 $server->holds_only(\@Widecol::Workload::TABLES, 'the crashes leaked no file');
+
+# The server restarts after a crash of its own too, and a worker's errors reach no client.
+my @complaints = grep { /WARNING|PANIC|terminated by signal (?!9)|\] ERROR/ } split "\n",
+  slurp_file($server->logfile);
+is(join("\n", @complaints), '', 'the server logged no trouble of its own');
 
 done_testing();
