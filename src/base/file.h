@@ -22,6 +22,7 @@ typedef enum WcFileKind
 	WC_FILE_LOG,
 	WC_FILE_SSTABLE,
 	WC_FILE_MANIFEST,
+	WC_FILE_SEAL,
 	WC_FILE_CREATING, /* empty: the store is void unless transaction `number` commits */
 	WC_FILE_DROPPING, /* empty: the store is void if transaction `number` commits */
 	WC_FILE_TEMPORARY /* has no name; the number is unique in its process */
@@ -45,6 +46,13 @@ static inline bool
 wc_store_id_equal(WcStoreId a, WcStoreId b)
 {
 	return a.storage == b.storage && a.database == b.database;
+}
+
+/* Whether the file consists of records (lsm/record.h), and so needs trimming after a crash. */
+static inline bool
+wc_file_has_records(WcFileId id)
+{
+	return id.kind == WC_FILE_LOG || id.kind == WC_FILE_MANIFEST || id.kind == WC_FILE_SEAL;
 }
 
 extern WcPath wc_directory_path(uint64_t database);

@@ -240,7 +240,7 @@ open_memtable(WcCommit *commit, uint64_t first_seq)
 
 	wc_file_sync(wc_engine_create_file(store->engine, arena, log));
 	wc_edit_begin(&edit, arena);
-	wc_edit_add_log(&edit.record, log.number, 0);
+	wc_edit_add_log(&edit.record, log.number);
 	edit.opened = wc_memtable_create(commit->reserved, log.number, first_seq);
 	wc_store_edit(store, &edit);
 	commit->reserved = NULL;
@@ -332,7 +332,7 @@ wc_commit_publish(WcTransaction *transaction, uint64_t xid)
 		if (commit->runs.count > 0 || batch->events.count > 0)
 			publish_runs_and_events(commit, header);
 		slot->published_seq = header.last_seq;
-		slot->changed_at = transaction->commit_time;
+		wc_slot_note_change(slot, transaction->commit_time);
 		wc_unlock(&slot->write_lock);
 	}
 	release_memory(transaction);

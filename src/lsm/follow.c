@@ -7,6 +7,7 @@
 
 #include "lsm/lifetime.h"
 #include "lsm/log.h"
+#include "lsm/seal.h"
 
 /* Attempts, a pause apart. Replay may be held up in the middle of a write. */
 #define PATIENCE 1000
@@ -25,6 +26,7 @@ typedef struct Follower
 	WcSlot *slot;
 	WcShared *shared;
 	WcArena *arena;
+	WcNumbers seal; /* read only until the slot has first caught up */
 	WcFileId unreadable;
 	const char *problem;
 } Follower;
@@ -67,6 +69,8 @@ read_manifest(Follower *follower)
 		length = id.number != 0 ? manifest_length(store, id.number, 0) : 0;
 		store->manifest_number = 0;
 	}
+	if (length < wc_seal_length(&follower->seal, id.number))
+		length = 0;
 	problem = length > 0 ? wc_store_follow_manifest(store, id.number, length) : "it is too short";
 	return problem ? cannot_read(follower, id, problem) : CAUGHT_UP;
 }
@@ -127,7 +131,7 @@ add_record(Follower *follower, WcMemtable *memtable, WcLogReader *reader)
 }
 
 static Outcome
-read_log(Follower *follower, uint64_t number, uint64_t least_length)
+read_log(Follower *follower, uint64_t number)
 {
 	WcStore *store = follower->store;
 	WcFileId id = wc_store_file(store, WC_FILE_LOG, number);
@@ -145,7 +149,7 @@ read_log(Follower *follower, uint64_t number, uint64_t least_length)
 	end = wc_record_whole_length(file, start);
 
 	wc_log_begin(&reader, store, follower->arena, store->log_file, start,
-				 WC_MAX(end, least_length));
+				 WC_MAX(end, wc_seal_length(&follower->seal, number)));
 	while (wc_log_next(&reader))
 	{
 		memtable = add_record(follower, memtable, &reader);
@@ -161,13 +165,17 @@ catch_up(Follower *follower)
 {
 	WcStore *store = follower->store;
 	const WcManifest *manifest = &store->manifest;
-	Outcome outcome = read_manifest(follower);
+	Outcome outcome;
 
+	follower->seal = (WcNumbers){0};
+	if (follower->slot->state != WC_SLOT_FOLLOWING || follower->slot->followed == 0)
+		follower->seal = wc_seal_read(store, follower->arena);
+	outcome = read_manifest(follower);
 	if (outcome != CAUGHT_UP)
 		return outcome;
 	show_manifest(follower);
 	for (size_t i = 0; i < manifest->logs.count && outcome == CAUGHT_UP; i++)
-		outcome = read_log(follower, manifest->logs.items[i], manifest->log_lengths.items[i]);
+		outcome = read_log(follower, manifest->logs.items[i]);
 	if (manifest_length(store, store->manifest_number, store->manifest_length) !=
 		store->manifest_length)
 		return OVERTAKEN;

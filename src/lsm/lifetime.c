@@ -11,6 +11,7 @@
 #include "lsm/log.h"
 #include "lsm/maintain.h"
 #include "lsm/record.h"
+#include "lsm/seal.h"
 
 #define FIRST_MANIFEST 1
 
@@ -68,12 +69,17 @@ static void
 read_newest_manifest(WcStore *store, Listing listing, WcArena *arena)
 {
 	WcFileId id = wc_store_find_manifest(store, arena, listing.files, listing.count);
+	WcNumbers seal = wc_seal_read(store, arena);
 	const char *problem;
+	uint64_t sealed_length;
 	uint64_t length;
 
 	if (id.number == 0)
 		wc_store_missing(store);
 	length = wc_file_size(wc_store_hold_file(store, &store->manifest_file, id));
+	sealed_length = wc_seal_length(&seal, id.number);
+	store->slot->sealed_changes = store->slot->changes - (length != sealed_length);
+	length = WC_MAX(length, sealed_length);
 	store->manifest_number = 0;
 	problem = length > 0 ? wc_store_follow_manifest(store, id.number, length) : "it is empty";
 	if (problem != NULL)
@@ -139,7 +145,7 @@ adopt_files(WcStore *store, WcArena *arena)
 
 	wc_clock_advance(store->engine->shared, store->manifest.counters.clock);
 	slot->published_seq = slot->manifest_seq = store->manifest.counters.last_seq;
-	slot->manifest_base = store->manifest_base;
+	slot->manifest_base = 0;
 	wc_lock_exclusive(&slot->state_lock);
 	slot->manifest_number = store->manifest_number;
 	slot->manifest_length = store->manifest_length;
@@ -158,7 +164,9 @@ recover(WcStore *store)
 	for (wc_store_refresh(store); store->manifest.logs.count > 0; wc_store_refresh(store))
 	{
 		WcArena *arena = wc_job_fresh_arena(engine);
-		WcMemtable *memtable = wc_log_recover_oldest(store, arena);
+		uint64_t log = store->manifest.logs.items[0];
+		WcNumbers seal = wc_seal_read(store, arena);
+		WcMemtable *memtable = wc_log_recover(store, arena, log, wc_seal_length(&seal, log));
 
 		if (memtable->last_seq > slot->published_seq)
 			slot->published_seq = memtable->last_seq;
@@ -228,7 +236,7 @@ wc_store_destroy(WcEngine *engine, WcStoreId id)
 
 	listing.files = wc_file_list(wc_job_fresh_arena(engine), id, &listing.count);
 	for (int i = 0; i < listing.count; i++)
-		if (listing.files[i].kind <= WC_FILE_MANIFEST)
+		if (listing.files[i].kind <= WC_FILE_SEAL)
 			wc_file_remove(listing.files[i]);
 	if (slot != NULL)
 		wc_slot_release(engine->shared, slot);

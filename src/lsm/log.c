@@ -137,16 +137,15 @@ private_segment(WcArena *arena, size_t room)
 }
 
 WcMemtable *
-wc_log_recover_oldest(WcStore *store, WcArena *arena)
+wc_log_recover(WcStore *store, WcArena *arena, uint64_t log, uint64_t least_length)
 {
-	WcFileId id = wc_store_file(store, WC_FILE_LOG, store->manifest.logs.items[0]);
+	WcFileId id = wc_store_file(store, WC_FILE_LOG, log);
 	uint64_t size = wc_file_size(wc_store_hold_file(store, &store->log_file, id));
 	WcMemtable *memtable =
 		wc_memtable_create(private_segment(arena, sizeof(WcMemtable)), id.number, 0);
 	WcLogReader reader;
 
-	wc_log_begin(&reader, store, arena, store->log_file, 0,
-				 WC_MAX(size, store->manifest.log_lengths.items[0]));
+	wc_log_begin(&reader, store, arena, store->log_file, 0, WC_MAX(size, least_length));
 	while (wc_log_next(&reader))
 	{
 		const WcLogHeader *header = &reader.header;

@@ -49,9 +49,10 @@ extern void wc_log_begin(WcLogReader *reader, WcStore *store, WcArena *arena, Wc
 extern bool wc_log_next(WcLogReader *reader);
 
 /*
- * Builds a private memtable of the committed records in the manifest's oldest log, and advances the
+ * Builds a private memtable of the committed records in a log, and advances the
  * clock past them all.
  */
-extern WcMemtable *wc_log_recover_oldest(WcStore *store, WcArena *arena);
+extern WcMemtable *wc_log_recover(WcStore *store, WcArena *arena, uint64_t log,
+								  uint64_t least_length);
 
 #endif

@@ -5,12 +5,13 @@
 
 #include "lsm/compact.h"
 #include "lsm/flush.h"
+#include "lsm/seal.h"
 #include "lsm/settled.h"
 
 /* A log names transactions, whose fates the host does not remember for ever. */
 #define MAX_MEMTABLE_AGE (INT64_C(600) * 1000 * 1000)
 
-/* A busy store is not worth sealing: replay would show a cut in what it appends to. */
+/* Before a store is sealed. */
 #define QUIET_TIME (INT64_C(5) * 1000 * 1000)
 
 typedef struct Decisions
@@ -120,14 +121,6 @@ flush_is_due(WcStore *store)
 										  oldest->created < wc_now() - MAX_MEMTABLE_AGE);
 }
 
-static void
-seal(WcStore *store)
-{
-	wc_store_refresh(store);
-	if (!wc_store_is_sealed(store))
-		wc_store_seal(store, wc_job_fresh_arena(store->engine));
-}
-
 static bool
 do_due_work(WcStore *store)
 {
@@ -142,7 +135,7 @@ do_due_work(WcStore *store)
 		if (wc_compact_chosen(store, (WcFamilyId) family, wc_policy_choose))
 			return true;
 	if (store->slot->changed_at < wc_now() - QUIET_TIME)
-		seal(store);
+		wc_seal_write(store);
 	return worked;
 }
 
@@ -272,7 +265,7 @@ wc_maintain_seal(WcEngine *engine, WcSlot *slot)
 	WcStore *store = begin_job_in_slot(engine, slot);
 
 	if (store != NULL)
-		seal(store);
+		wc_seal_write(store);
 	wc_job_end(engine);
 }
 

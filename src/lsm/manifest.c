@@ -89,18 +89,16 @@ apply_counters(WcManifest *manifest, WcDecoder *edit)
 }
 
 void
-wc_edit_add_log(WcBuffer *edit, uint64_t number, uint64_t length)
+wc_edit_add_log(WcBuffer *edit, uint64_t number)
 {
 	wc_put_varint(edit, CHANGE_ADD_LOG);
 	wc_put_varint(edit, number);
-	wc_put_varint(edit, length);
 }
 
 static void
 apply_add_log(WcManifest *manifest, WcDecoder *edit)
 {
 	wc_vector_push(manifest->arena, &manifest->logs, wc_get_varint(edit));
-	wc_vector_push(manifest->arena, &manifest->log_lengths, wc_get_varint(edit));
 }
 
 void
@@ -116,7 +114,6 @@ apply_remove_log(WcManifest *manifest, WcDecoder *edit)
 	if (manifest->logs.count == 0 || manifest->logs.items[0] != wc_get_varint(edit))
 		wc_file_damaged(edit->file, "it removes a log that is not the oldest");
 	wc_vector_remove(&manifest->logs, 0);
-	wc_vector_remove(&manifest->log_lengths, 0);
 }
 
 static void
@@ -364,7 +361,7 @@ wc_edit_everything(WcBuffer *edit, const WcManifest *manifest)
 {
 	wc_edit_counters(edit, manifest->counters);
 	for (size_t i = 0; i < manifest->logs.count; i++)
-		wc_edit_add_log(edit, manifest->logs.items[i], manifest->log_lengths.items[i]);
+		wc_edit_add_log(edit, manifest->logs.items[i]);
 	for (size_t family = 0; family < manifest->families.count; family++)
 	{
 		const WcFamilyState *state = &manifest->families.items[family];

@@ -45,8 +45,7 @@ typedef struct WcManifest
 {
 	WcArena *arena;
 	WcCounters counters;
-	WcNumbers logs;        /* oldest first */
-	WcNumbers log_lengths; /* that each is known to have reached */
+	WcNumbers logs; /* oldest first */
 	WC_VECTOR(WcFamilyState) families;
 } WcManifest;
 
@@ -64,7 +63,7 @@ extern void wc_manifest_apply(WcManifest *manifest, WcDecoder *edit);
 /* These add a change to an edit. */
 extern void wc_edit_everything(WcBuffer *edit, const WcManifest *manifest);
 extern void wc_edit_counters(WcBuffer *edit, WcCounters counters);
-extern void wc_edit_add_log(WcBuffer *edit, uint64_t number, uint64_t length);
+extern void wc_edit_add_log(WcBuffer *edit, uint64_t number);
 extern void wc_edit_remove_log(WcBuffer *edit, uint64_t number);
 extern void wc_edit_add_run(WcBuffer *edit, const WcRun *run);
 extern void wc_edit_remove_run(WcBuffer *edit, WcFamilyId family, uint64_t number);

@@ -63,6 +63,8 @@ typedef struct WcSlot
 	WcClaim claims[WC_MAX_COMPACTIONS];
 
 	_Atomic uint64_t next_file;
+	_Atomic uint64_t changes; /* commits and edits */
+	_Atomic uint64_t sealed_changes;
 	_Atomic int64_t changed_at;
 	atomic_int pins;             /* of commits and jobs */
 	atomic_bool flushing;        /* held by the one process that recovers or flushes */
@@ -114,6 +116,14 @@ extern bool wc_slot_has_memtable(const WcSlot *slot, const WcMemtable *memtable,
 
 /* Makes the next commit start a new memtable. The caller holds the write lock. */
 extern void wc_slot_freeze(WcSlot *slot);
+
+/* Once the change is visible. */
+static inline void
+wc_slot_note_change(WcSlot *slot, int64_t time)
+{
+	atomic_store_explicit(&slot->changed_at, time, memory_order_relaxed);
+	slot->changes++;
+}
 
 extern void wc_slot_call_worker(WcSlot *slot);
 

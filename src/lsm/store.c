@@ -80,11 +80,7 @@ wc_store_follow_manifest(WcStore *store, uint64_t number, uint64_t length)
 	store->manifest_number = 0;
 	reader.payload.arena = store->manifest.arena;
 	while (wc_record_next(&reader, &edit))
-	{
-		if (reader.offset == WC_RECORD_HEADER + edit.rest.len)
-			store->manifest_base = reader.offset;
 		wc_manifest_apply(&store->manifest, &edit);
-	}
 	if (reader.payload.data != NULL)
 		wc_free(reader.payload.data);
 	if (reader.problem == NULL)
@@ -203,11 +199,6 @@ rewrite_manifest(WcStore *store, WcArena *arena)
 	WcBuffer record = {.arena = arena};
 
 	wc_store_refresh(store);
-	for (size_t i = 0; i < store->memtables.count; i++)
-		store->manifest.log_lengths.items[i] = store->memtables.items[i].log_length;
-
-	/* The copy is now ahead of the old file. */
-	store->manifest_number = 0;
 	wc_record_begin(&record);
 	wc_edit_everything(&record, &store->manifest);
 	wc_record_append(wc_engine_create_file(store->engine, arena, new), 0, &record);
@@ -218,23 +209,6 @@ rewrite_manifest(WcStore *store, WcArena *arena)
 	slot->manifest_length = slot->manifest_base = record.len;
 	wc_unlock(&slot->state_lock);
 	wc_file_remove(old);
-}
-
-bool
-wc_store_is_sealed(const WcStore *store)
-{
-	for (size_t i = 0; i < store->memtables.count; i++)
-		if (store->manifest.log_lengths.items[i] != store->memtables.items[i].log_length)
-			return false;
-	return store->manifest_length == store->manifest_base;
-}
-
-void
-wc_store_seal(WcStore *store, WcArena *arena)
-{
-	wc_lock_exclusive(&store->slot->manifest_lock);
-	rewrite_manifest(store, arena);
-	wc_unlock(&store->slot->manifest_lock);
 }
 
 static void
@@ -276,11 +250,11 @@ wc_store_edit(WcStore *store, WcEdit *edit)
 
 	/* The edit has happened, so nothing from here on may raise. */
 	slot->manifest_seq = counters.last_seq;
-	slot->changed_at = wc_now();
 	for (size_t i = 0; i < edit->new_runs.count; i++)
 		wc_engine_keep_file(engine, wc_store_file(store, WC_FILE_SSTABLE, edit->new_runs.items[i]));
 	if (edit->opened != NULL)
 		wc_engine_keep_file(engine, wc_store_file(store, WC_FILE_LOG, edit->opened->log));
 	show_edit(engine->shared, slot, edit);
+	wc_slot_note_change(slot, wc_now());
 	wc_unlock(&slot->manifest_lock);
 }

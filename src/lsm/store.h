@@ -41,7 +41,6 @@ struct WcStore
 	WcManifest manifest;
 	uint64_t manifest_number; /* 0 if the copy is unusable */
 	uint64_t manifest_length;
-	uint64_t manifest_base; /* the length of its first record */
 
 	WcHeldFile manifest_file;
 	WcHeldFile log_file;
@@ -90,12 +89,5 @@ extern void wc_edit_keep_run(WcEdit *edit, const WcRun *run);
 
 /* Makes the edit durable and visible, or raises and changes nothing. The caller holds a pin. */
 extern void wc_store_edit(WcStore *store, WcEdit *edit);
-
-/*
- * A file of records that is cut between two of them looks sound. A store is sealed against that
- * when its manifest is a single record, which has the length of each log.
- */
-extern bool wc_store_is_sealed(const WcStore *store);
-extern void wc_store_seal(WcStore *store, WcArena *arena);
 
 #endif

@@ -226,7 +226,7 @@ trim_record_files(void)
 		WcArena *file_arena;
 		WcFile *file;
 
-		if (files.items[i].kind != WC_FILE_LOG && files.items[i].kind != WC_FILE_MANIFEST)
+		if (!wc_file_has_records(files.items[i]))
 			continue;
 		file_arena = wc_arena_create(arena);
 		file = wc_file_open(file_arena, files.items[i]);
