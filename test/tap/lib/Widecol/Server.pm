@@ -205,11 +205,14 @@ sub holds_only
 	my ($found, $wanted);
 	eventually(
 		sub {
-			$found = join "\n", $self->files_on_disk;
 			$wanted = $self->query(
 				"SELECT path FROM unnest('{@{[join ',', @$tables]}}'::regclass[]) t, widecol.files(t)
 				 ORDER BY path"
 			);
+
+			# A table may also have a seal, which is not listed.
+			$found = join "\n",
+			  grep { !(/^(.*\.)0\.seal$/ && index($wanted, $1) >= 0) } $self->files_on_disk;
 			return $found eq $wanted;
 		}
 	);
