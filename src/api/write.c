@@ -120,7 +120,8 @@ begin_atomic(const WcTable *table, WcBytes row)
 
 	wc_row_lock(table->storage, row, LockWaitBlock);
 	PushActiveSnapshot(GetTransactionSnapshot());
-	if (IsolationUsesXactSnapshot() && wc_probe_changes(&atomic.probe, row).by_others)
+	if (IsolationUsesXactSnapshot() &&
+		wc_probe_changes(&atomic.probe, GetActiveSnapshot(), row).by_others)
 		wc_locker_fail_to_serialize(false);
 	return atomic;
 }

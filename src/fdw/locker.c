@@ -59,17 +59,6 @@ wc_locker_push_snapshot(const WcLocker *locker, bool own_writes)
 						   own_writes ? GetCurrentCommandId(false) + 1 : locker->snapshot->curcid);
 }
 
-static WcRowChanges
-row_changes(WcLocker *locker, WcBytes row)
-{
-	PushActiveSnapshot(locker->snapshot);
-
-	WcRowChanges changes = wc_probe_changes(&locker->probe, row);
-
-	PopActiveSnapshot();
-	return changes;
-}
-
 /* Finding out walks the row, so it must not be done again for each of a wide row's versions. */
 static bool
 is_written_by_others(WcLocker *locker, WcBytes row)
@@ -92,7 +81,8 @@ is_written_by_others(WcLocker *locker, WcBytes row)
 	KnownRow *known = hash_search(locker->known_rows, &digest, HASH_ENTER, &found);
 
 	if (!found || known->subtransaction != subtransaction)
-		*known = (KnownRow){digest, subtransaction, row_changes(locker, row).by_others};
+		*known = (KnownRow){digest, subtransaction,
+							wc_probe_changes(&locker->probe, locker->snapshot, row).by_others};
 	return known->by_others;
 }
 
@@ -148,7 +138,7 @@ wc_locker_lock(WcLocker *locker, const WcRowId *id, LockWaitPolicy policy)
 
 	if (table->layout == WC_LAYOUT_ROWS)
 	{
-		changes = row_changes(locker, id->row);
+		changes = wc_probe_changes(&locker->probe, locker->snapshot, id->row);
 		locker->by_others = changes.by_others;
 	}
 	else

@@ -50,7 +50,7 @@ extern WcLockResult wc_locker_lock(WcLocker *locker, const WcRowId *id, LockWait
  */
 extern void wc_locker_push_snapshot(const WcLocker *locker, bool own_writes);
 
-/* Reads the row locked last as the statement now finds it. False if it is gone. */
+/* Reads a row as the statement now finds it: the one locked last, if any was. False if gone. */
 extern bool wc_locker_fetch(WcLocker *locker, const WcRowId *id, TupleTableSlot *slot);
 
 extern _Noreturn void wc_locker_fail_to_serialize(bool deleted);

@@ -200,36 +200,39 @@ complete_new_tuple(Modify *modify, TupleTableSlot *slot, int64 *ts)
 					  false);
 }
 
-/*
- * ON CONFLICT DO NOTHING: locks the row and looks for it. In layout cells an automatic timestamp
- * could never conflict, so there any version of the column counts.
- */
+/* In layout cells an automatic timestamp could never conflict, so there any version counts. */
+static bool
+is_present(Modify *modify, const WcRowId *id, bool automatic_ts, Snapshot snapshot)
+{
+	WcProbe *probe = &modify->probe;
+	bool present;
+
+	wc_probe_push_snapshot(snapshot, GetCurrentCommandId(false) + 1);
+	if (id->family != NULL && automatic_ts)
+		present = wc_probe_version(probe, id->row, wc_rowid_column(id), WC_TS_MIN, WC_TS_END, false)
+					  .found;
+	else
+		present = wc_probe_exists(probe, id);
+	PopActiveSnapshot();
+	return present;
+}
+
+/* ON CONFLICT DO NOTHING: locks the row and looks for it. */
 static bool
 is_conflict(Modify *modify, const WcRowId *id, bool automatic_ts)
 {
-	WcProbe *probe = &modify->probe;
-	CommandId next_command = GetCurrentCommandId(false) + 1;
-	bool any_version = id->family != NULL && automatic_ts;
+	Snapshot snapshot = modify->estate->es_snapshot;
 
 	wc_row_lock(modify->table->storage, id->row, LockWaitBlock);
-	wc_probe_push_snapshot(GetLatestSnapshot(), next_command);
+	if (!is_present(modify, id, automatic_ts, GetLatestSnapshot()))
+		return false;
 
-	bool exists = any_version ? wc_probe_version(probe, id->row, wc_rowid_column(id), WC_TS_MIN,
-												 WC_TS_END, false)
-									.found
-							  : wc_probe_exists(probe, id);
-
-	PopActiveSnapshot();
-
-	/* As for an ordinary table, the outcome must not rest on a write that the snapshot hides. */
-	if (exists && IsolationUsesXactSnapshot())
-	{
-		PushActiveSnapshot(modify->estate->es_snapshot);
-		if (wc_probe_changes(probe, id->row).by_others)
-			wc_locker_fail_to_serialize(false);
-		PopActiveSnapshot();
-	}
-	return exists;
+	/* As for an ordinary table, the conflict must be with something that the snapshot shows. */
+	if (IsolationUsesXactSnapshot() &&
+		(id->family != NULL ? !is_present(modify, id, automatic_ts, snapshot)
+							: wc_probe_changes(&modify->probe, snapshot, id->row).by_others))
+		wc_locker_fail_to_serialize(false);
+	return true;
 }
 
 static TupleTableSlot *

@@ -19,33 +19,33 @@ wc_probe_push_snapshot(Snapshot base, CommandId curcid)
 }
 
 static WcScan *
-get_scan(WcProbe *probe)
+get_scan(WcProbe *probe, Snapshot snapshot)
 {
 	if (probe->scan == NULL)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(probe->context);
 
-		probe->scan = wc_read_begin(probe->table->storage, GetActiveSnapshot());
+		probe->scan = wc_read_begin(probe->table->storage, snapshot);
 		MemoryContextSwitchTo(caller);
 	}
 	else
-		wc_read_set_snapshot(probe->scan, GetActiveSnapshot());
+		wc_read_set_snapshot(probe->scan, snapshot);
 	return probe->scan;
 }
 
 static const WcScanCell *
 first_cell(WcProbe *probe, const WcScanSpec *spec, WcBytes row)
 {
-	WcScan *scan = get_scan(probe);
+	WcScan *scan = get_scan(probe, GetActiveSnapshot());
 
 	wc_scan_seek(scan, spec, wc_range_point(wc_current_arena(), row));
 	return wc_scan_next(scan);
 }
 
 WcRowChanges
-wc_probe_changes(WcProbe *probe, WcBytes row)
+wc_probe_changes(WcProbe *probe, Snapshot snapshot, WcBytes row)
 {
-	return wc_read_row_changes(get_scan(probe), row);
+	return wc_read_row_changes(get_scan(probe, snapshot), row);
 }
 
 static bool

@@ -1,7 +1,8 @@
 /*
  * The small reads that a write makes of a row that it has locked.
  *
- * Each reads under the active snapshot, and leaves garbage in the current memory context.
+ * Each reads under the active snapshot, unless it is given one, and leaves garbage in the current
+ * memory context.
  */
 #ifndef WC_FDW_PROBE_H
 #define WC_FDW_PROBE_H
@@ -34,7 +35,7 @@ extern WcProbe wc_probe_begin(const WcTable *table);
  */
 extern void wc_probe_push_snapshot(Snapshot base, CommandId curcid);
 
-extern WcRowChanges wc_probe_changes(WcProbe *probe, WcBytes row);
+extern WcRowChanges wc_probe_changes(WcProbe *probe, Snapshot snapshot, WcBytes row);
 
 /* Whether the SQL row is there: in layout rows any cell or marker, in layout cells the version. */
 extern bool wc_probe_exists(WcProbe *probe, const WcRowId *id);

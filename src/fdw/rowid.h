@@ -1,5 +1,5 @@
 /*
- * What names one SQL row, and the ctids that stand for it on the way from a scan to LockRows.
+ * What names one SQL row, and the ctids that stand for it on the way from a scan to a row mark.
  */
 #ifndef WC_FDW_ROWID_H
 #define WC_FDW_ROWID_H
@@ -28,7 +28,7 @@ wc_rowid_column(const WcRowId *id)
 /* The ctids of one relation in one statement. They take bounded memory and need no cleanup. */
 typedef struct WcRowIds WcRowIds;
 
-/* NULL unless the statement locks the rows of this scan. attrs are the columns that it reads. */
+/* NULL unless the statement may fetch this scan's rows again. attrs are the columns it reads. */
 extern WcRowIds *wc_rowid_begin(ForeignScanState *node, const Bitmapset *attrs);
 
 /* A new ctid, which the scan puts in its slot's tts_tid. */

@@ -6,7 +6,8 @@ setup
 {
 	DO $$ BEGIN
 		IF current_setting('widecol_test.ordinary', true) = 'on' THEN
-			CREATE TABLE t (k text, family text, qualifier text, ts bigint, value int);
+			CREATE TABLE t (k text, family text, qualifier text, ts bigint, value int,
+				PRIMARY KEY (k, family, qualifier, ts));
 		ELSE
 			CREATE FOREIGN TABLE t (k text, family text, qualifier text, ts bigint, value int)
 			SERVER widecol OPTIONS (layout 'cells');
@@ -36,6 +37,8 @@ step double2 { UPDATE t SET value = value * 2; }
 step double_other2 { UPDATE t SET value = value * 2 WHERE ts = 2; }
 step delete2 { DELETE FROM t WHERE value IN (10, 30); }
 step delete_other2 { DELETE FROM t WHERE ts = 2; }
+step claim2 { INSERT INTO t VALUES ('a', 'f', 'q', 0, 7) ON CONFLICT DO NOTHING; }
+step claim_other2 { INSERT INTO t VALUES ('a', 'f', 'q', 2, 7) ON CONFLICT DO NOTHING; }
 step lock2 { SELECT * FROM t ORDER BY qualifier, ts FOR UPDATE; }
 step commit2 { COMMIT; }
 step read2 { SELECT * FROM t ORDER BY qualifier, ts; }
@@ -55,3 +58,4 @@ permutation repeatable2 add1 double2 commit1 commit2 read2
 permutation repeatable2 delete1 double2 commit1 commit2 read2
 permutation repeatable2 read2 add1 commit1 double_other2 read2 commit2 read2
 permutation repeatable2 read2 delete1 commit1 delete_other2 read2 commit2 read2
+permutation repeatable2 read2 insert1 commit1 claim_other2 claim2 commit2 read2
