@@ -1,5 +1,7 @@
 #include "postgres.h"
 
+#include "access/sysattr.h"
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -60,6 +62,15 @@ wc_target_add_columns(PlannerInfo *root, Index rtindex, RangeTblEntry *rte, Rela
 										 attribute->atttypmod, attribute->attcollation, 0),
 								 rtindex, junk_name(attribute));
 	}
+
+	/*
+	 * If those are all the columns, the scan would need no projection. Its recheck would then give
+	 * back the very slot that EvalPlanQual() clears before it returns.
+	 */
+	if (table->ncolumns == table->key.nparts)
+		add_row_identity_var(root,
+							 makeVar(varno, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0),
+							 rtindex, "widecol_table");
 
 	/* PostgreSQL adds the old row for UPDATE and for triggers, but not for this. */
 	if (root->parse->commandType == CMD_DELETE && root->parse->returningList != NIL)

@@ -6,10 +6,11 @@ setup
 	CREATE FOREIGN TABLE cells (
 		k text, family text, qualifier text, ts bigint, value text, version int
 	) SERVER widecol OPTIONS (layout 'cells', source 't');
+	CREATE FOREIGN TABLE keys (k text) SERVER widecol OPTIONS (source 't');
 	INSERT INTO cells (k, family, qualifier, ts, value) VALUES ('a', 'f', 'n', 1, '10');
 }
 
-teardown { DROP FOREIGN TABLE cells, t; }
+teardown { DROP FOREIGN TABLE keys, cells, t; }
 
 session s1
 setup { BEGIN; }
@@ -33,6 +34,7 @@ step append2 { SELECT widecol.append('cells', 'a', 'f:n', '7'); }
 step swap2 { SELECT widecol.check_and_put('t', 'a', 'f:n', '10', 'f:n', '12'); }
 step double2 { UPDATE t SET n = n * 2; }
 step delete_newest2 { DELETE FROM cells WHERE version = 1; }
+step delete_key2 { DELETE FROM keys; }
 step commit2 { COMMIT; }
 step read2 { SELECT k, value, version FROM cells ORDER BY k, version; }
 
@@ -55,6 +57,7 @@ permutation increment1 increment2 commit1 read2
 permutation increment1 double2 commit1 read2
 permutation update1 increment2 commit1 read2
 permutation update1 double2 commit1 read2
+permutation increment1 delete_key2 commit1 read2
 permutation increment1 append2 commit1 read2
 permutation swap1 swap2 commit1 read2
 permutation delete1 increment2 commit1 read2
