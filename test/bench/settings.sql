@@ -6,6 +6,9 @@ ALTER SYSTEM SET max_wal_size = '8GB';
 ALTER SYSTEM SET checkpoint_timeout = '30min';
 ALTER SYSTEM SET random_page_cost = 1.1;
 
+-- Tables are vacuumed between measurements, and never during one.
+ALTER SYSTEM SET autovacuum = off;
+
 -- Scans are single-process, and their times include no compilation.
 ALTER SYSTEM SET max_parallel_workers_per_gather = 0;
 ALTER SYSTEM SET jit = off;

@@ -79,7 +79,9 @@ my %standard = (%cell_table, row => sub { sparse_row(@_, three_times()) });
 
 my %sets = (
 	cells => {%standard, rows => 200_000},
+	onefold => {%standard, rows => 200_000},
 	tenfold => {%standard, rows => 2_000_000},
+	stream => \%cell_table,
 	stamps => {%cell_table, rows => 20_000, row => \&sparse_row},
 	wide => {
 		%cell_table,

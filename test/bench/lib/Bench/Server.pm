@@ -14,7 +14,7 @@ use List::Util qw(max sum0);
 use POSIX qw(sysconf _SC_CLK_TCK);
 use Time::HiRes qw(sleep time);
 
-our @EXPORT_OK = qw(slurp run sql timed peak_memory restart query_file start_pgbench pgbench
+our @EXPORT_OK = qw(slurp save run sql timed peak_memory restart query_file start_pgbench pgbench
   cpu_seconds bytes_written settle);
 
 my %sessions;
@@ -25,6 +25,15 @@ sub slurp
 	open my $file, '<', $path or die "$path: $!\n";
 	local $/ = undef;
 	return scalar <$file>;
+}
+
+sub save
+{
+	my ($path, $text) = @_;
+	open my $file, '>', $path or die "$path: $!\n";
+	print {$file} $text;
+	close $file or die "$path: $!\n";
+	return;
 }
 
 # The output of a program that must succeed.
@@ -52,8 +61,9 @@ sub session
 	{
 		local $ENV{PGOPTIONS} = options($side);
 		my $session = {in => '', out => ''};
-		$session->{psql} = IPC::Run::start([qw(psql -XAtq --set=ON_ERROR_STOP=1)], \$session->{in},
-			\$session->{out});
+		$session->{psql} = IPC::Run::start(
+			[qw(psql -XAtq --set=ON_ERROR_STOP=1), "--set=input=$ENV{PGHOST}/input.sql"],
+			\$session->{in}, \$session->{out});
 		$session;
 	};
 }
@@ -63,10 +73,15 @@ sub sql
 {
 	my ($side, $sql, $meanwhile) = @_;
 	my $session = session($side);
-	$session->{in} .= "$sql\n;\\echo END-OF-OUTPUT\n";
+	save("$ENV{PGHOST}/input.sql", $sql);
+	$session->{in} .= "\\i :input\n\\echo END-OF-OUTPUT\n";
 	until ($session->{out} =~ s/\n?END-OF-OUTPUT\n//)
 	{
-		$session->{psql}->pumpable or die "This failed on the side $side: $sql\n";
+		unless ($session->{psql}->pumpable)
+		{
+			delete $sessions{$side};
+			die "This failed on the side $side: $sql\n";
+		}
 		$meanwhile ? ($session->{psql}->pump_nb, $meanwhile->()) : $session->{psql}->pump;
 	}
 	return substr $session->{out}, 0, length $session->{out}, '';
@@ -173,8 +188,10 @@ sub bytes_written
 sub settle
 {
 	my ($before, $now) = (-1, cpu_seconds());
+	my $deadline = time + 600;
 	while ($now - $before > 0.015)
 	{
+		die "The server does not come to rest.\n" if time > $deadline;
 		sleep 0.3;
 		($before, $now) = ($now, cpu_seconds());
 	}

@@ -1,0 +1,4 @@
+\set n random(1, :rows)
+SELECT qualifier, value FROM wide
+WHERE key = 'wide' AND family = 'f' AND qualifier >= left(md5(:n::text), 16)
+ORDER BY qualifier LIMIT 100;
