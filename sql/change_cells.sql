@@ -79,6 +79,13 @@ WHERE value = 'v4' RETURNING *;
 UPDATE raw SET value = value || '\xff' WHERE family = 'g' RETURNING *;
 DELETE FROM raw WHERE qualifier = '\xff' RETURNING value;
 
+-- A name that its column would shorten is an error, since a change would go to another cell.
+CREATE FOREIGN TABLE short (k varchar(2), family text, qualifier varchar(2), ts bigint, value text)
+SERVER widecol OPTIONS (layout 'cells');
+SELECT widecol.put('short', 'ab', 'f:qq', 'kept', 1), widecol.put('short', 'ab', 'f:qq ', 'doomed', 1);
+DELETE FROM short WHERE value = 'doomed';
+SELECT widecol.put('short', 'ab ', 'f:qq', 'v', 1);
+
 -- Each limit, at its edge and one past it.
 CREATE FOREIGN TABLE big (k text, family text, qualifier text, ts bigint, value text)
 SERVER widecol OPTIONS (layout 'cells');

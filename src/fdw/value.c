@@ -170,12 +170,21 @@ wc_value_is_text(WcBytes bytes)
 	return is_ascii(bytes) || pg_verifymbstr((const char *) bytes.data, (int) bytes.len, true);
 }
 
+static bool
+is_printable(WcBytes bytes)
+{
+	for (size_t i = 0; i < Min(bytes.len, DESCRIBED_BYTES); i++)
+		if (bytes.data[i] < ' ')
+			return false;
+	return wc_value_is_text(bytes);
+}
+
 char *
 wc_value_describe(WcBytes bytes)
 {
 	const char *data = (const char *) bytes.data;
 
-	if (wc_value_is_text(bytes))
+	if (is_printable(bytes))
 	{
 		int shown = pg_mbcliplen(data, (int) bytes.len, DESCRIBED_BYTES);
 
@@ -276,6 +285,10 @@ call_reader(const WcCodec *codec, WcBytes bytes)
 	WcTypeCalls *calls = codec->calls;
 	char *copy = (char *) wc_bytes_copy(wc_current_arena(), bytes).data;
 
+	/* varchar would drop surplus blanks, and a key or qualifier would then name another cell. */
+	if (codec->path == WC_CODEC_TEXT && (size_t) pg_mbstrlen(copy) > codec->width)
+		ereport(ERROR, errcode(ERRCODE_STRING_DATA_RIGHT_TRUNCATION),
+				errmsg("value too long for type character varying(%zu)", codec->width));
 	if (codec->path != WC_CODEC_BIG_ENDIAN && codec->path != WC_CODEC_SEND_RECEIVE)
 		return wc_canonical_call(calls->sensitivity, &calls->reader, CStringGetDatum(copy),
 								 calls->io_param, calls->base_typmod);
