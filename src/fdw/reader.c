@@ -192,6 +192,7 @@ next_row(WcReader *reader, TupleTableSlot *slot)
 	Members members = {0};
 	bool has_version = false;
 	int64 newest = WC_TS_MIN;
+	int lost_marker = -1; /* its family */
 
 	if (cell == NULL)
 		return false;
@@ -221,15 +222,25 @@ next_row(WcReader *reader, TupleTableSlot *slot)
 		else if (cell->kind == WC_SCAN_LOST)
 			report_lost(reader, cell, column != NULL ? column : table->ts_column);
 		else if (!has_version)
+		{
 			newest = cell->ts; /* a row without cells has its marker's timestamp */
+			lost_marker = cell->version == 0 ? cell->family : -1;
+		}
 
 		cell = wc_seeker_next(&reader->seeker);
 	} while (cell != NULL && !cell->starts_row);
 
 	reader->ahead = cell;
 	finish_members(&members, slot);
-	if (reader->wants_ts)
-		set_column(slot, table->ts_column, wc_ts_to_datum(table->ts_column->codec.type, newest));
+	if (!reader->wants_ts)
+		return true;
+	if (!has_version && lost_marker >= 0)
+		report_lost(reader,
+					&(WcScanCell){.family = lost_marker,
+								  .row = wc_bytes(reader->row.data, reader->row.len),
+								  .qualifier = WC_EMPTY},
+					table->ts_column);
+	set_column(slot, table->ts_column, wc_ts_to_datum(table->ts_column->codec.type, newest));
 	return true;
 }
 

@@ -333,7 +333,9 @@ report_lost(WcFamilyScan *scan, WcSpan span)
 	if (!scan->spec->report_lost || span.low >= scan->spec->max_ts ||
 		(scan->nreturned > 0 && scan->returned_ts >= span.high))
 		return false;
-	return report(scan, WC_SCAN_LOST, span.low);
+	report(scan, WC_SCAN_LOST, span.low);
+	scan->found.version = 0;
+	return true;
 }
 
 static bool
