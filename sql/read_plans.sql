@@ -64,6 +64,14 @@ SET default_statistics_target = 10;
 ANALYZE cells;
 SELECT reltuples BETWEEN 120000 AND 480000 FROM pg_class WHERE oid = 'cells'::regclass;
 SELECT n_distinct FROM pg_stats WHERE schemaname = 'read_plans' AND tablename = 'cells' AND attname = 'family';
+
+-- One row that holds most of the cells cannot be cut into ranges, and is neither missed nor multiplied.
+CREATE FOREIGN TABLE skewed (k int, family text, qualifier text, ts bigint, value text)
+SERVER widecol OPTIONS (layout 'cells');
+INSERT INTO skewed SELECT least(n, 10000), 'f', n, 1, n FROM generate_series(1, 100000) n;
+SELECT widecol.flush('skewed');
+ANALYZE skewed;
+SELECT reltuples BETWEEN 90000 AND 125000 FROM pg_class WHERE oid = 'skewed'::regclass;
 RESET default_statistics_target;
 
 -- Wide rows make the sample smaller, and the count stays right.

@@ -1,15 +1,15 @@
 /*
- * Samples a table in two stages, as ANALYZE does a heap: first some of the ranges of like size
- * that the storage can be cut into, then some of their rows.
+ * Samples a table in two stages, as ANALYZE does a heap: first some of the ranges that the storage
+ * can be cut into, then some of their rows.
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "common/pg_prng.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
-#include "utils/sampling.h"
 #include "utils/snapmgr.h"
 
 #include "fdw/analyze.h"
@@ -19,10 +19,13 @@
 /* Neighbours in a range resemble each other, so many more rows are read than kept. */
 #define ROWS_READ_PER_ROW_KEPT 10
 #define MAX_RANGES 10000
+#define MIN_CELLS_PER_RANGE 2000
+#define TOLERANCE 1.25
 
 typedef struct Sampled
 {
 	HeapTuple tuple;
+	int range;
 	int64 position;
 } Sampled;
 
@@ -32,6 +35,7 @@ typedef struct Sample
 	int count;
 	int capacity;
 	Size bytes;
+	int range; /* being read */
 	int64 seen;
 	pg_prng_state random;
 } Sample;
@@ -63,7 +67,7 @@ offer(Sample *sample, TupleTableSlot *slot)
 			return;
 		evict(sample, (int) victim);
 	}
-	sample->rows[sample->count] = (Sampled){ExecCopySlotHeapTuple(slot), position};
+	sample->rows[sample->count] = (Sampled){ExecCopySlotHeapTuple(slot), sample->range, position};
 	sample->bytes += sample->rows[sample->count++].tuple->t_len;
 
 	/* Values are not toasted here, so wide rows make a smaller sample, which stays uniform. */
@@ -97,10 +101,40 @@ offer_range(Sample *sample, WcReader *reader, WcRange rows, TupleTableSlot *slot
 static int
 compare_positions(const void *a, const void *b)
 {
-	int64 first = ((const Sampled *) a)->position;
-	int64 second = ((const Sampled *) b)->position;
+	const Sampled *first = a;
+	const Sampled *second = b;
 
-	return (first > second) - (first < second);
+	if (first->range != second->range)
+		return first->range - second->range;
+	return (first->position > second->position) - (first->position < second->position);
+}
+
+/*
+ * Ranges are of like size only as a rule: a wide row cannot be cut, and cuts ignore what is in
+ * memory. So a total is believed only if it fits the storage's own counts, in which a row may
+ * appear once for each run.
+ */
+static bool
+is_plausible(const WcTable *table, const WcTableSize *stored, double total)
+{
+	double most = table->layout == WC_LAYOUT_ROWS ? stored->keys * table->nfamilies : stored->cells;
+
+	return total <= most * TOLERANCE && total * Max(stored->runs, 1) * TOLERANCE >= stored->tuples;
+}
+
+static int *
+shuffled(Sample *sample, int count)
+{
+	int *numbers = palloc0(count * sizeof(int));
+
+	for (int i = 0; i < count; i++)
+	{
+		int64 other = random_below(sample, i + 1);
+
+		numbers[i] = numbers[other];
+		numbers[other] = i;
+	}
+	return numbers;
 }
 
 static int
@@ -108,31 +142,32 @@ acquire_sample_rows(Relation relation, int elevel, HeapTuple *rows, int wanted, 
 					double *dead)
 {
 	const WcTable *table = wc_table_open(RelationGetRelid(relation), AccessShareLock);
-	double share =
-		ROWS_READ_PER_ROW_KEPT * (double) wanted / Max(wc_estimate_stored(table).tuples, 1);
+	WcTableSize stored = wc_estimate_stored(table);
+	int64 enough = ROWS_READ_PER_ROW_KEPT * (int64) wanted;
 	WcReaderOptions options = {.attrs = wc_reader_all_attrs(table)};
 	WcReader *reader = wc_reader_create(table, GetActiveSnapshot(), &options);
 	TupleTableSlot *slot = MakeSingleTupleTableSlot(RelationGetDescr(relation), &TTSOpsVirtual);
 	MemoryContext tuple_context =
 		AllocSetContextCreate(CurrentMemoryContext, "widecol sample row", ALLOCSET_DEFAULT_SIZES);
 	Sample sample = {.rows = palloc(wanted * sizeof(Sampled)), .capacity = wanted};
-	int ncuts = 0;
-	WcBytes *cuts = share < 1 ? wc_storage_split_keys(table->storage, MAX_RANGES, &ncuts) : NULL;
-	BlockSamplerData ranges;
+	int ncuts;
+	WcBytes *cuts = wc_storage_split_keys(
+		table->storage, (int) Min(stored.cells / MIN_CELLS_PER_RANGE + 1, MAX_RANGES), &ncuts);
+	int *ranges;
+	int nread = 0;
 
 	pg_prng_seed(&sample.random, pg_prng_uint64(&pg_global_prng_state));
-	BlockSampler_Init(&ranges, ncuts + 1, (int) (Min(share, 1) * ncuts) + 1,
-					  pg_prng_uint32(&sample.random));
+	ranges = shuffled(&sample, ncuts + 1);
 	wc_reader_select(reader, wc_selection_create(&table->key));
-	while (BlockSampler_HasMore(&ranges))
+	do
 	{
-		int i = (int) BlockSampler_Next(&ranges);
-		WcRange range = WC_EVERYTHING;
+		int i = sample.range = ranges[nread++];
 
-		if (cuts != NULL)
-			range = (WcRange){i > 0 ? cuts[i - 1] : WC_EMPTY, i < ncuts ? cuts[i] : WC_UNBOUNDED};
-		offer_range(&sample, reader, range, slot, tuple_context);
-	}
+		offer_range(&sample, reader,
+					(WcRange){i > 0 ? cuts[i - 1] : WC_EMPTY, i < ncuts ? cuts[i] : WC_UNBOUNDED},
+					slot, tuple_context);
+		*total = (double) sample.seen * (ncuts + 1) / nread;
+	} while (nread <= ncuts && (sample.seen < enough || !is_plausible(table, &stored, *total)));
 	ExecDropSingleTupleTableSlot(slot);
 
 	/* The correlation of a column is taken from the order of the sample. */
@@ -140,12 +175,11 @@ acquire_sample_rows(Relation relation, int elevel, HeapTuple *rows, int wanted, 
 	for (int i = 0; i < sample.count; i++)
 		rows[i] = sample.rows[i].tuple;
 
-	*total = (double) sample.seen * (ncuts + 1) / ranges.m;
 	*dead = 0;
-	ereport(elevel, errmsg("\"%s\": read %d of %d key ranges, containing %lld rows; %d rows in "
-						   "sample, %.0f estimated total rows",
-						   table->name, ranges.m, ncuts + 1, (long long) sample.seen, sample.count,
-						   *total));
+	ereport(elevel,
+			errmsg("\"%s\": read %d of %d key ranges, containing %lld rows; %d rows in "
+				   "sample, %.0f estimated total rows",
+				   table->name, nread, ncuts + 1, (long long) sample.seen, sample.count, *total));
 	return sample.count;
 }
 
