@@ -67,7 +67,7 @@ for my $round (1 .. $crashes)
 {
 	my ($way, $crash) = @{$ways_to_crash[$round % @ways_to_crash]};
 	my $name = "round $round, $way";
-	my $workload = Widecol::Workload->start($server)->advance(pick(10 .. 40));
+	my $workload = Widecol::Workload->start($server)->advance(pick(8 .. 24));
 	sleep rand 0.05;
 	$crash->();
 	$workload->finish($name);

@@ -1,4 +1,4 @@
-# Files go when their table does, however that happens, and never before.
+# Files go when their table does, however that happens, and never before. So do a standby's.
 
 use strict;
 use warnings;
@@ -9,8 +9,10 @@ use Widecol::Server;
 my $server = Widecol::Server->launch(
 	'lifecycle',
 	'widecol.write_buffer = 64kB',
-	'max_prepared_transactions = 2'
+	'max_prepared_transactions = 2',
+	'wal_keep_size = 1GB'
 );
+my $standby = $server->launch_standby('standby', 'wal_retrieve_retry_interval = 50ms');
 
 # Large enough to spill into files, and then one more row that stays in the log.
 sub fill
@@ -37,6 +39,8 @@ sub only_kept_remains
 	my ($name) = @_;
 	$server->holds_only(['kept'], "$name: no file is left over");
 	is($server->query("$digest kept"), $contents, "$name: the other table is whole");
+	$standby->mirrors($server, "$name: the standby has the same files");
+	is($standby->query("$digest kept"), $contents, "$name: and the same cells");
 	return;
 }
 

@@ -219,4 +219,20 @@ sub holds_only
 	return is($found, $wanted, $name);
 }
 
+# Tests that this standby comes to hold the same files as a primary.
+sub mirrors
+{
+	my ($self, $primary, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	my ($found, $wanted);
+	eventually(
+		sub {
+			$self->catch_up_with($primary);
+			($found, $wanted) = map { join "\n", $_->files_on_disk } $self, $primary;
+			return $found eq $wanted;
+		}
+	);
+	return is($found, $wanted, $name);
+}
+
 1;

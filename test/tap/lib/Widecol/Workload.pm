@@ -10,7 +10,7 @@ use warnings;
 use Exporter 'import';
 use List::Util qw(sum0);
 use Test::More;
-use Widecol::Server qw(eventually);
+use Widecol::Server;
 
 our @EXPORT_OK = qw(pick equals_twin);
 
@@ -38,7 +38,7 @@ CREATE FOREIGN TABLE ledger (id text, writer int) SERVER widecol;
 
 CREATE TABLE twin (tbl regclass, k text, family text, qualifier text, ts bigint, value text,
 				   PRIMARY KEY (k, tbl, family, qualifier, ts));
-CREATE TABLE ledger_twin (id text, writer int);
+CREATE TABLE ledger_twin (id text PRIMARY KEY, writer int);
 
 CREATE VIEW differences AS
 	WITH stored AS (SELECT 'a'::regclass, * FROM a UNION ALL SELECT 'b', * FROM b)
@@ -74,6 +74,15 @@ CREATE PROCEDURE remove(t regclass, key text, name text, low bigint, high bigint
 	DELETE FROM twin WHERE (k, tbl) = (key, t) AND ts >= low AND ts < high
 		AND name IN ('*', family, family || ':' || qualifier);
 $$ LANGUAGE sql;
+
+CREATE PROCEDURE await_commits(ids text, more int) AS $$
+DECLARE
+	goal int := count(*) + more FROM ledger_twin WHERE id LIKE ids;
+BEGIN
+	WHILE count(*) < goal FROM ledger_twin WHERE id LIKE ids LOOP
+		PERFORM pg_sleep(0.01);
+	END LOOP;
+END $$ LANGUAGE plpgsql;
 END
 
 sub pick
@@ -131,9 +140,15 @@ sub random_upkeep
 sub launch
 {
 	my ($class, $name, @settings) = @_;
-	my $server = $class->launch($name, @SETTINGS, @settings);
-	$server->query($SCHEMA);
+	my $server = $class->launch($name, @SETTINGS, 'jit = off', @settings);
+	create_tables($server);
 	return $server;
+}
+
+sub create_tables
+{
+	my ($server) = @_;
+	return $server->query($SCHEMA);
 }
 
 sub equals_twin
@@ -178,9 +193,7 @@ sub read_on
 sub advance
 {
 	my ($self, $commits) = @_;
-	my $count = "SELECT count(*) FROM ledger_twin WHERE id LIKE '$self->{run}.%'";
-	my $goal = $self->{server}->query($count) + $commits;
-	eventually(sub { $self->{server}->query($count) >= $goal }) or die 'the writers are stuck';
+	$self->{server}->query("CALL await_commits('$self->{run}.%', $commits)");
 	return $self;
 }
 
