@@ -17,7 +17,7 @@ demo:
 	+@$(SCRIPTS_DIR)/with-server $(SCRIPTS_DIR)/demo
 
 test:
-	@$(SCRIPTS_DIR)/install-packages libcmocka-dev libipc-run-perl procps
+	@$(SCRIPTS_DIR)/install-packages libcmocka-dev libipc-run-perl procps pgbackrest
 	@$(MAKE) --keep-going $(SUITES)
 
 lint:

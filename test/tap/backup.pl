@@ -152,7 +152,8 @@ SKIP:
 {
 	skip "the system's pgBackRest may not know this PostgreSQL", 1 if $ENV{WIDECOL_NO_PGBACKREST};
 	$past->append_conf('postgresql.conf', $_)
-	  for 'archive_mode = on', "archive_command = '@pgbackrest archive-push %p'";
+	  for "recovery_target_name = ''", 'archive_mode = on',
+	  "archive_command = '@pgbackrest archive-push %p'";
 	$past->restart;
 	command_ok([@pgbackrest, 'stanza-create'], 'pgBackRest: makes a repository');
 	$workload = Widecol::Workload->start($past)->advance(10);

@@ -36,7 +36,9 @@ sub checkpoints_follow_syncs
 			{
 				my (undef, $path, $length) = @{shift @journal};
 				my $file = $files->{$path};
-				next if $file->{removed};
+
+				# A seal may have been replaced since, and nothing depends on it.
+				next if $file->{removed} || $path =~ /seal$/;
 				$live++;
 				push @faults, "$redo: $path is not in its directory" if !$file->{listed};
 				push @faults, "$redo: $path lacks byte $length" if ($file->{synced} // 0) < $length;

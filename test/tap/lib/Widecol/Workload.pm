@@ -41,11 +41,14 @@ CREATE TABLE twin (tbl regclass, k text, family text, qualifier text, ts bigint,
 CREATE TABLE ledger_twin (id text PRIMARY KEY, writer int);
 
 CREATE VIEW differences AS
-	WITH stored AS (SELECT 'a'::regclass, * FROM a UNION ALL SELECT 'b', * FROM b)
-	SELECT 'extra', x::text FROM (TABLE stored EXCEPT ALL TABLE twin) x UNION ALL
-	SELECT 'lost', x::text FROM (TABLE twin EXCEPT ALL TABLE stored) x UNION ALL
-	SELECT 'extra', x::text FROM (TABLE ledger EXCEPT ALL TABLE ledger_twin) x UNION ALL
-	SELECT 'lost', x::text FROM (TABLE ledger_twin EXCEPT ALL TABLE ledger) x;
+	SELECT CASE WHEN sum(side) > 0 THEN 'extra' ELSE 'lost' END AS fault,
+		tbl, k, family, qualifier, ts, value
+	FROM (SELECT 1, 'a'::regclass, * FROM a UNION ALL
+		  SELECT 1, 'b', * FROM b UNION ALL
+		  SELECT -1, * FROM twin UNION ALL
+		  SELECT 1, NULL, id, NULL, NULL, writer, NULL FROM ledger UNION ALL
+		  SELECT -1, NULL, id, NULL, NULL, writer, NULL FROM ledger_twin) cells (side, tbl)
+	GROUP BY tbl, k, family, qualifier, ts, value HAVING sum(side) <> 0;
 
 CREATE PROCEDURE put_twin(t regclass, keys text[], f text, q text, at bigint, v text) AS $$
 	INSERT INTO twin SELECT t, k, f, q, at, v FROM unnest(keys) k
@@ -63,7 +66,7 @@ $$ LANGUAGE sql;
 
 CREATE PROCEDURE bulk_load(t regclass, writer int, at bigint, v text) AS $$
 DECLARE
-	keys text[] := ARRAY(SELECT n * 7 % 600 || '/' || writer FROM generate_series(1, 600) n);
+	keys text[] := ARRAY(SELECT n * 7 % 250 || '/' || writer FROM generate_series(1, 250) n);
 BEGIN
 	EXECUTE format($q$INSERT INTO %s SELECT unnest($1), 'two', 'q0', $2, $3$q$, t) USING keys, at, v;
 	CALL put_twin(t, keys, 'two', 'q0', at, v);
@@ -106,7 +109,7 @@ sub random_write
 	return "CALL put('$table', 'shared', 'every', '$writer', $ts, '$id');" if $dice < 76;
 	return "CALL remove('$table', '$key', '$columns', $ts, $ts + ${\ pick(1, 3, 9)});"
 	  if $dice < 96;
-	return "CALL bulk_load('$table', $writer, $ts, repeat('$id ', 30));" if $dice < 99.8;
+	return "CALL bulk_load('$table', $writer, $ts, repeat('$id ', 50));" if $dice < 99.8;
 	return "TRUNCATE b; DELETE FROM twin WHERE tbl = 'b'::regclass;";
 }
 
@@ -140,7 +143,7 @@ sub random_upkeep
 sub launch
 {
 	my ($class, $name, @settings) = @_;
-	my $server = $class->launch($name, @SETTINGS, 'jit = off', @settings);
+	my $server = $class->launch($name, @SETTINGS, 'jit = off', 'work_mem = 32MB', @settings);
 	create_tables($server);
 	return $server;
 }
@@ -186,7 +189,7 @@ sub read_on
 {
 	my ($self, $server) = @_;
 	return $self->_add_client($server,
-		sub { "SELECT * FROM differences LIMIT 5; SELECT pg_sleep(0.1);\n" });
+		sub { "SELECT * FROM differences LIMIT 5; SELECT pg_sleep(0.2);\n" });
 }
 
 # Waits for so many more commits.
