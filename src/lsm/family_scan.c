@@ -142,6 +142,7 @@ open_sources(WcFamilyScan *scan)
 	{
 		wc_key_copy(&scan->resume, &scan->at.key);
 		scan->resume_ts = scan->done_ts;
+		scan->resume_overruled = scan->overruled;
 		scan->resuming = true;
 	}
 	scan->must_open = false;
@@ -193,7 +194,10 @@ resume_at_column(WcFamilyScan *scan, WcStep *arrival)
 	{
 		scan->resuming = false;
 		if (order == 0)
+		{
 			scan->done_ts = scan->resume_ts;
+			scan->overruled = scan->resume_overruled;
+		}
 		return true;
 	}
 
@@ -272,6 +276,7 @@ enter_column(WcFamilyScan *scan, const WcColumnKey *key, WcStep *arrival)
 {
 	wc_key_copy_column(&scan->at, key);
 	scan->done_ts = WC_TS_END;
+	scan->overruled = false;
 	if (key->area != WC_AREA_FAMILY)
 	{
 		if (scan->resuming && !resume_at_column(scan, arrival))
@@ -330,11 +335,13 @@ report_lost(WcFamilyScan *scan, WcSpan span)
 {
 	if (scan->spec->exhaustive)
 		return report_every_lost(scan, span);
-	if (!scan->spec->report_lost || span.low >= scan->spec->max_ts ||
-		(scan->nreturned > 0 && scan->returned_ts >= span.high))
+	if (!scan->spec->report_lost || scan->overruled || span.low >= scan->spec->max_ts ||
+		span.high < scan->spec->min_ts || (scan->nreturned > 0 && scan->returned_ts >= span.high))
 		return false;
 	report(scan, WC_SCAN_LOST, span.low);
 	scan->found.version = 0;
+	scan->overruled = true;
+	scan->done_ts = WC_TS_MIN;
 	return true;
 }
 
@@ -358,6 +365,14 @@ examine_span(WcFamilyScan *scan, WcCursor *cursor)
 	return false;
 }
 
+/* A mark of lost versions sorts at its low end, so it may follow the last put that matters. */
+static inline void
+finish_column(WcFamilyScan *scan)
+{
+	if (!(scan->spec->report_lost && scan->versions.trims_lost))
+		scan->pending = WC_STEP_COLUMN;
+}
+
 /* Judges the current entry and chooses the next move. True if it gave a cell. */
 static inline bool
 examine(WcFamilyScan *scan, WcCursor *cursor)
@@ -374,7 +389,7 @@ examine(WcFamilyScan *scan, WcCursor *cursor)
 		return examine_span(scan, cursor);
 	if (ts < spec->min_ts)
 	{
-		scan->pending = WC_STEP_COLUMN;
+		finish_column(scan);
 		return false;
 	}
 
@@ -388,10 +403,9 @@ examine(WcFamilyScan *scan, WcCursor *cursor)
 	if (ts >= spec->max_ts || scan->nreturned == spec->max_versions)
 		return false;
 
-	/* A mark of lost versions sorts at its low end, so it may follow the version it overrules. */
 	scan->returned_ts = ts;
-	if (++scan->nreturned == spec->max_versions && !(spec->report_lost && versions->trims_lost))
-		scan->pending = WC_STEP_COLUMN;
+	if (++scan->nreturned == spec->max_versions)
+		finish_column(scan);
 	return ts < scan->done_ts && report(scan, WC_SCAN_VERSION, ts);
 }
 
@@ -451,6 +465,10 @@ wc_family_scan_reread_value(WcFamilyScan *scan)
 		do
 			found = wc_family_scan_next(scan);
 		while (found && scan->spec->exhaustive && scan->found.kind == WC_SCAN_LOST);
+
+		/* A compaction may have widened a mark of lost versions, so that it overrules this one. */
+		if (found && scan->found.kind == WC_SCAN_LOST)
+			return;
 
 		/* A primary cannot know at which time its standbys' statements judge ttl. */
 		if (!found || scan->found.ts != ts)

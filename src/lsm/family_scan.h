@@ -44,10 +44,12 @@ typedef struct WcFamilyScan
 	uint64_t nreturned;
 	int64_t returned_ts;
 	int64_t done_ts; /* the versions from here up have been dealt with */
+	bool overruled;  /* it has been reported as lost */
 
 	bool resuming;
 	WcKeyCopy resume;
 	int64_t resume_ts;
+	bool resume_overruled;
 	WcKeyCopy target;
 } WcFamilyScan;
 
