@@ -177,6 +177,7 @@ WcFate
 wc_versions_replay_put(WcVersions *versions, int64_t ts, uint64_t seq)
 {
 	uint64_t removal;
+	uint64_t death = seq;
 
 	descend_to(versions, ts);
 	removal = first_covering(versions, ts, seq);
@@ -185,11 +186,14 @@ wc_versions_replay_put(WcVersions *versions, int64_t ts, uint64_t seq)
 	versions->last_ts = ts;
 	versions->last_seq = seq;
 
-	/* Once nothing older can be live, no later entry needs to know when this one died. */
-	if (!wc_versions_exhausted(versions, ts))
+	/*
+	 * Once nothing older can be live, the point of death matters only to tell a version that an
+	 * earlier ttl expired from one that min_versions carried past it.
+	 */
+	if (!wc_versions_exhausted(versions, ts) ||
+		(versions->history->epochs.count > 1 && ts >= versions->current.cutoff))
 	{
-		uint64_t death = end_by_limits(versions, ts, seq, removal);
-
+		death = end_by_limits(versions, ts, seq, removal);
 		note_life(versions, seq, death);
 		if (death == WC_SEQ_END)
 		{
@@ -197,7 +201,8 @@ wc_versions_replay_put(WcVersions *versions, int64_t ts, uint64_t seq)
 			return WC_FATE_LIVE;
 		}
 	}
-	return removal == WC_SEQ_END && ts >= cutoff_since(versions, seq) ? WC_FATE_LOST : WC_FATE_GONE;
+	return removal == WC_SEQ_END && ts >= cutoff_since(versions, death) ? WC_FATE_LOST
+																		: WC_FATE_GONE;
 }
 
 static bool
