@@ -44,7 +44,9 @@ on_object_access(ObjectAccessType access, Oid class, Oid object, int part, void 
 {
 	if (next_object_access)
 		next_object_access(access, class, object, part, argument);
-	if (class != DatabaseRelationId)
+
+	/* pg_upgrade drops two databases only to make them again with the same OIDs. */
+	if (class != DatabaseRelationId || IsBinaryUpgrade)
 		return;
 	if (access == OAT_DROP && has_files(object))
 		wc_intent_drop((WcStoreId){WC_ANY, object});

@@ -71,6 +71,10 @@ wc_worker_init(void)
 
 	wc_instance_share(&piece);
 
+	/* pg_upgrade starts the new server before it has the commit log that the files refer to. */
+	if (IsBinaryUpgrade)
+		return;
+
 	/* If slots are short, those that come first get them. */
 	if (wc_setting_workers > 0)
 		register_worker("widecol worker", 0);
