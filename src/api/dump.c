@@ -58,8 +58,7 @@ refuse_foreign_data(Oid relid)
 					   get_rel_name(relid)),
 				errdetail("Restoring its rows would write them as new versions, over its history."),
 				errhint("Leave the switch out: a dump of the database has every version. With "
-						"--table, add --table=%s.%s.",
-						WC_SCHEMA_NAME, WC_DUMP_TABLE));
+						"--table or --schema, add --extension=widecol_fdw."));
 }
 
 /* --disable-triggers puts these around each table's data, but this one's trigger is the restore. */

@@ -88,8 +88,11 @@ empty_target();
 is_restored(restore('tar', '--single-transaction'), 'tar');
 empty_target();
 is_restored(restore('directory', '--jobs=2'), 'in parallel');
-like($target->error_of('DROP FOREIGN TABLE sample.stocks'),
-	qr/sample.cells depends on/, 'a source table depends on its source again');
+like(
+	$target->error_of('DROP FOREIGN TABLE sample.stocks'),
+	qr/sample.cells depends on/,
+	'a source table depends on its source again'
+);
 
 empty_target();
 restore('custom', '--schema-only');
@@ -118,7 +121,7 @@ is_restored('', 'after a crash');
 my $stocks = q{SELECT * FROM widecol.scan('sample.stocks', ''::bytea, versions => NULL)};
 {
 	local $ENV{PGOPTIONS} = '-c widecol.dump_include=sample.stocks';
-	take('one', 'pg_dump', '--table=sample.stocks', '--table=widecol.dump');
+	take('one', 'pg_dump', '--table=sample.stocks', '--extension=widecol_fdw');
 	$target->query('DROP FOREIGN TABLE sample.stocks CASCADE; TRUNCATE sample.parted');
 	is(restore('custom', '--table=stocks', '--table=dump'), '', 'one table of an archive');
 }
@@ -129,6 +132,13 @@ is(run_script('one'), '', 'a dump of one table');
 is($target->query($stocks), $source->query($stocks), 'has its history');
 is($target->query('TABLE sample.parted'), '', 'and no other');
 
+{
+	local $ENV{PGOPTIONS} = '-c widecol.dump_include=sample.*';
+	take('schema', 'pg_dump', '--schema=sample', '--extension=widecol_fdw');
+}
+$target->query('DROP SCHEMA sample CASCADE');
+is_restored(run_script('schema'), 'one schema');
+
 take('without', 'pg_dump', '--exclude-table=sample.expiring');
 empty_target();
 like(
@@ -137,7 +147,7 @@ like(
 	'the cells of an excluded table are skipped'
 );
 
-for my $switches ([], ['--inserts'])
+for my $switches ([], ['--inserts'], ['--dbname=application_name=nightly'])
 {
 	like(
 		complaints($source, 'pg_dump', '--include-foreign-data=*', @$switches),
@@ -150,8 +160,10 @@ for my $switches ([], ['--inserts'])
 sub dump_across
 {
 	my ($name, $ddl) = @_;
-	my ($input, $output) = ("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_export_snapshot();\n");
-	my $holder = IPC::Run::start(['psql', '-XAtq', $source->connstr('postgres')], \$input, \$output);
+	my ($input, $output) =
+	  ("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_export_snapshot();\n");
+	my $holder =
+	  IPC::Run::start(['psql', '-XAtq', $source->connstr('postgres')], \$input, \$output);
 	$holder->pump until $output =~ /\n/;
 	chomp $output;
 	$source->query($ddl);
@@ -175,8 +187,11 @@ is(
 );
 empty_target();
 is_restored(run_script('altered'), 'as they were');
-like(dump_across('failed', $_), qr/was dropped or truncated after the dump began/, "$_ fails a dump")
-  for 'TRUNCATE ledger', 'DROP FOREIGN TABLE sample.unused';
+like(
+	dump_across('failed', $_),
+	qr/was dropped or truncated after the dump began/,
+	"$_ fails a dump"
+) for 'TRUNCATE ledger', 'DROP FOREIGN TABLE sample.unused';
 
 # An owner who is no superuser, and a database that is not in UTF8.
 for my $server ($source, $target)

@@ -10,8 +10,8 @@ use Test::More;
 use Widecol::Server;
 
 my $cells = $ENV{WIDECOL_DUMP_CELLS} // 1_000_000;
-my $server =
-  Widecol::Server->launch('size', 'statement_timeout = 0', 'jit = off', 'widecol.write_buffer = 8MB');
+my $server = Widecol::Server->launch('size', 'statement_timeout = 0',
+	'jit = off', 'widecol.write_buffer = 8MB');
 my $file = PostgreSQL::Test::Utils::tempdir() . '/cells';
 
 $server->query(<<'END');
@@ -25,7 +25,8 @@ sub round_trip
 	my ($name, $limit_mb) = @_;
 	my $digest = 'SELECT count(*), sum(hash_record_extended(t, 0)) FROM t';
 	my $before = $server->query($digest);
-	my $condition = $server->query('SELECT extcondition[1] FROM pg_extension WHERE extconfig IS NOT NULL');
+	my $condition =
+	  $server->query('SELECT extcondition[1] FROM pg_extension WHERE extconfig IS NOT NULL');
 	{
 		local $ENV{PGOPTIONS} = '-c temp_file_limit=0';
 		$server->in_bounded_memory("dumping $name",

@@ -25,6 +25,12 @@ Widecol::Workload->start($old)->advance(60)->finish('before the upgrade');
 $old->query('CREATE DATABASE second');
 $old->safe_psql('second', 'CREATE EXTENSION widecol_fdw');
 my $sample = Widecol::Sample::create($old, 'second');
+
+# Recent minor releases give every column of every table this option. An 18 from before that change
+# refuses it, and so could upgrade no cluster at all.
+$old->safe_psql($_, "UPDATE pg_attribute SET attoptions = NULL WHERE attoptions[1] ~ '^pg_attver='")
+  for 'postgres', 'second';
+
 my $workload = Widecol::Workload->start($old)->advance(60);
 $old->stop;
 $workload->finish('up to the shutdown');
@@ -39,7 +45,8 @@ for my $program (qw(postgres pg_ctl pg_controldata pg_resetwal))
 sub new_server
 {
 	my ($name) = @_;
-	my $new = bless PostgreSQL::Test::Cluster->new($name, install_path => $prefix), 'Widecol::Server';
+	my $new = bless PostgreSQL::Test::Cluster->new($name, install_path => $prefix),
+	  'Widecol::Server';
 	$new->init(extra => ['--encoding=UTF8', '--no-locale', '--no-data-checksums']);
 	$new->append_conf('postgresql.conf', $_)
 	  for 'shared_preload_libraries = widecol_fdw', 'wal_level = replica';
@@ -51,7 +58,7 @@ sub upgrade_to
 	my ($new, $mode) = @_;
 	my $start = File::Spec->rel2abs('.');
 	chdir $new->basedir;
-	command_ok(
+	run_log(
 		[
 			"$prefix/bin/pg_upgrade", $mode, '--no-sync', "--old-bindir=$old_programs",
 			'--old-datadir' => $old->data_dir,
@@ -59,9 +66,10 @@ sub upgrade_to
 			'--old-port' => $old->port,
 			'--new-port' => $new->port,
 			'--socketdir' => $new->host
-		],
-		"pg_upgrade $mode"
-	);
+		]
+	  )
+	  or die 'pg_upgrade failed: ',
+	  map { slurp_file($_) =~ /^.*ERROR.*\n.*\n/mg } glob 'pgdata/pg_upgrade_output.d/*/log/*';
 	chdir $start;
 	return;
 }
@@ -112,10 +120,10 @@ $later->is_kept_by($new, 'after a crash');
 has_everything($new, 'still');
 
 my $script = $new->basedir . '/second.sql';
-$new->command_ok(['pg_dump', "--file=$script", 'second'], 'the new server is dumped');
+system_or_bail("$prefix/bin/pg_dump", "--file=$script", $new->connstr('second'));
 $new->query('CREATE DATABASE third');
 $new->safe_psql('third', slurp_file($script));
-is(Widecol::Sample::describe($new, 'third'), $sample, 'and restored');
+is(Widecol::Sample::describe($new, 'third'), $sample, 'the new version dumps and restores');
 $new->stop;
 
 # The user takes the step too early, and moves the only copy.
