@@ -27,6 +27,9 @@ sandbox_create() {
 	sandbox=$(mktemp -d -t widecol.XXXXXX)
 	trap sandbox_remove EXIT
 
+	# make passes on a signal that its children got too, and the second must not end the removal.
+	trap 'trap "" HUP TERM; exit 1' HUP TERM
+
 	local install=$sandbox/install
 	mkdir -p "$install"{"$bindir","$pkglibdir","$sharedir"}
 	cp -Rs "$pkglibdir/." "$install$pkglibdir"
@@ -77,12 +80,21 @@ sandbox_start_server() {
 	}
 }
 
-# Stops every server in the sandbox, and removes it.
+# The processes that run the sandbox's own copies of PostgreSQL's programs.
+sandbox_processes() {
+	as_owner find /proc -maxdepth 2 -name exe -lname "*/${sandbox##*/}/install/*" 2>/dev/null |
+		cut -d/ -f3
+}
+
+# Stops every server in the sandbox, and removes it. An interrupted test may leave one that is
+# frozen, half started or without its postmaster, so postmaster.pid is no guide.
 sandbox_remove() {
-	local data
-	while IFS= read -r -d '' data; do
-		# A test that killed its server leaves a file with no process behind it.
-		as_owner pg_ctl stop --silent --pgdata="$data" --mode=immediate 2>/dev/null || true
-	done < <(find "$sandbox" -name postmaster.pid -printf '%h\0')
+	local processes
+	trap '' INT
+	while mapfile -t processes < <(sandbox_processes) && ((${#processes[@]} > 0)); do
+		kill -QUIT "${processes[@]}" 2>/dev/null || true
+		kill -CONT "${processes[@]}" 2>/dev/null || true
+		sleep 0.1
+	done
 	rm -rf "$sandbox"
 }
