@@ -36,18 +36,62 @@ wc_bytes(const void *data, size_t len)
 	return (WcBytes){data, len};
 }
 
+static inline uint64_t
+wc_load_big_endian(const uint8_t *from)
+{
+	uint64_t word;
+
+	memcpy(&word, from, sizeof(word));
+	return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? __builtin_bswap64(word) : word;
+}
+
 static inline int
 wc_bytes_compare(WcBytes a, WcBytes b)
 {
-	int order = memcmp(a.data, b.data, WC_MIN(a.len, b.len));
+	size_t len = WC_MIN(a.len, b.len);
+	int order = 0;
 
+	/* Most keys are short or differ early, and then a call would cost more than the comparison. */
+	if (len >= sizeof(uint64_t))
+	{
+		uint64_t x = wc_load_big_endian(a.data);
+		uint64_t y = wc_load_big_endian(b.data);
+
+		if (x != y)
+			return x < y ? -1 : 1;
+		order = memcmp(a.data, b.data, len);
+	}
+	else
+		for (size_t i = 0; i < len && order == 0; i++)
+			order = a.data[i] - b.data[i];
 	return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
 }
 
 static inline bool
 wc_bytes_equal(WcBytes a, WcBytes b)
 {
-	return a.len == b.len && memcmp(a.data, b.data, a.len) == 0;
+	return a.len == b.len && wc_bytes_compare(a, b) == 0;
+}
+
+/* Whether every byte is 1 to 127, which is text in every server encoding. */
+static inline bool
+wc_bytes_are_ascii(WcBytes bytes)
+{
+	const uint64_t ones = UINT64_C(0x0101010101010101);
+	uint64_t seen = 0;
+	size_t i = 0;
+
+	/* Subtracting one sets the high bit of a zero byte. */
+	for (; i + sizeof(uint64_t) <= bytes.len; i += sizeof(uint64_t))
+	{
+		uint64_t word;
+
+		memcpy(&word, bytes.data + i, sizeof(word));
+		seen |= word | (word - ones);
+	}
+	for (; i < bytes.len; i++)
+		seen |= bytes.data[i] | (bytes.data[i] - 1U);
+	return (seen & (ones << 7)) == 0;
 }
 
 /* Whether key sorts before a range's stop. */

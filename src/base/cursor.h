@@ -28,12 +28,14 @@ typedef enum WcSeek
 } WcSeek;
 
 typedef struct WcCache WcCache;
+typedef struct WcRing WcRing;
 
 /* Shared by the cursors of one scan or rewrite. */
 typedef struct WcReadContext
 {
 	WcArena *arena;
 	WcCache *cache;
+	WcRing *ring; /* only for queries */
 	WcReadStats stats;
 
 	/* Why a source could not be read. Nothing read since then can be trusted. */
@@ -65,6 +67,7 @@ struct WcCursor
 	/* Valid until this cursor moves, or another of the same context reads a value. */
 	WcBytes (*value)(WcCursor *cursor);
 
+	bool is_sstable;
 	WcStep step; /* the largest boundary that the last move crossed */
 	WcCell cell;
 };

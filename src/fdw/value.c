@@ -143,31 +143,10 @@ wc_value_encode(const WcCodec *codec, Datum value, StringInfo scratch)
 	pg_unreachable();
 }
 
-/* Whether every byte is 1 to 127, which is text in every server encoding. */
-static inline bool
-is_ascii(WcBytes bytes)
-{
-	const uint64 ones = UINT64CONST(0x0101010101010101);
-	uint64 seen = 0;
-	size_t i = 0;
-
-	/* Subtracting one sets the high bit of a zero byte. */
-	for (; i + sizeof(uint64) <= bytes.len; i += sizeof(uint64))
-	{
-		uint64 word;
-
-		memcpy(&word, bytes.data + i, sizeof(word));
-		seen |= word | (word - ones);
-	}
-	for (; i < bytes.len; i++)
-		seen |= bytes.data[i] | (bytes.data[i] - 1U);
-	return (seen & (ones << 7)) == 0;
-}
-
 bool
 wc_value_is_text(WcBytes bytes)
 {
-	return is_ascii(bytes) || pg_verifymbstr((const char *) bytes.data, (int) bytes.len, true);
+	return wc_bytes_are_ascii(bytes) || pg_verifymbstr((const char *) bytes.data, (int) bytes.len, true);
 }
 
 static bool

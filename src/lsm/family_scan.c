@@ -14,6 +14,8 @@ wc_family_scan_init(WcFamilyScan *scan, WcReadContext *context)
 	memset(scan, 0, sizeof(*scan));
 	wc_sources_init(&scan->sources, context);
 	scan->versions.arena = context->arena;
+	scan->streak.context = context;
+	scan->streak.found = &scan->found;
 	wc_key_copy_init(&scan->at, context->arena);
 	wc_key_copy_init(&scan->resume, context->arena);
 	wc_key_copy_init(&scan->target, context->arena);
@@ -34,6 +36,7 @@ wc_family_scan_start(WcFamilyScan *scan, const WcView *view, const WcScanSpec *s
 						selection->columns[0].qualifiers.start.len == 0 &&
 						selection->columns[0].qualifiers.stop.data == NULL;
 	scan->found.family = family;
+	scan->streak.source = NULL;
 	scan->must_open = true;
 	scan->ended = selection->ncolumns == 0 && !spec->every_row;
 	scan->entered_row = scan->resuming = scan->in_row = scan->uses_batch = false;
@@ -112,6 +115,42 @@ move(WcFamilyScan *scan, WcStep step)
 	return scan->reverse && arrival != WC_STEP_CELL ? turn(scan, arrival) : arrival;
 }
 
+/* Takes over where a streak has ended or failed, as if the scan had come there by itself. */
+static void
+leave_streak(WcFamilyScan *scan)
+{
+	WcStreak *streak = &scan->streak;
+	WcSstableCursor *source = streak->source;
+
+	streak->source = NULL;
+	if (source->row != streak->row)
+	{
+		scan->range = 0;
+		scan->misses = 0;
+	}
+	wc_sstable_cursor_jump(source, streak->row, streak->column);
+	wc_key_copy(&scan->at, &source->cursor.cell.key);
+	scan->row_is_new = streak->row_is_new;
+	scan->witnessed = streak->witnessed;
+	scan->done_ts = scan->sources.context->problem != NULL ? scan->found.ts + 1 : WC_TS_MIN;
+	scan->pending = WC_STEP_COLUMN;
+	scan->must_open |= scan->sources.context->problem != NULL;
+}
+
+void
+wc_family_scan_skip_row(WcFamilyScan *scan)
+{
+	if (scan->streak.source != NULL)
+	{
+		if (wc_streak_skip_row(&scan->streak))
+			return;
+		leave_streak(scan);
+	}
+	scan->at.key.area = WC_AREA_END;
+	scan->pending = WC_STEP_ROW;
+	scan->resuming = false;
+}
+
 static WcStep
 skip_row(WcFamilyScan *scan)
 {
@@ -132,6 +171,56 @@ skip_to(WcFamilyScan *scan, WcBytes qualifier)
 	return scan->reverse ? turn(scan, arrival) : arrival;
 }
 
+static void
+plan_streaks(WcFamilyScan *scan)
+{
+	const WcScanSpec *spec = scan->spec;
+	const WcHistory *history = &scan->sources.history;
+	const WcEpoch *epoch = &scan->versions.current;
+
+	scan->may_streak = !scan->reverse && !spec->report_lost && history->epochs.count == 1 &&
+					   history->fragments.count == 0 &&
+					   (epoch->cutoff == WC_TS_MIN || epoch->settings.min_versions == 0);
+	scan->streak.rules = (WcStreakRules){
+		.selection = scan->selection,
+		.selects_all = scan->selects_all,
+		.every_row = spec->every_row,
+		.versions = epoch->settings.versions,
+		.max_versions = spec->max_versions,
+		.min_ts = WC_MAX(spec->min_ts, epoch->cutoff),
+		.max_ts = spec->max_ts,
+	};
+}
+
+/* At the start of a column. */
+static inline bool
+begin_streak(WcFamilyScan *scan, WcCursor *cursor, WcStep arrival)
+{
+	const WcMerge *merge = &scan->sources.merge;
+	WcSstableCursor *source = (WcSstableCursor *) cursor;
+	WcRange rows = scan->view.rows;
+
+	if (!scan->may_streak || merge->in_row.count > 1 || !cursor->is_sstable || scan->resuming ||
+		(source->block.flags & (WC_BLOCK_HAS_DELETES | WC_BLOCK_HAS_LARGE_VALUES)))
+		return false;
+	if (arrival != WC_STEP_ROW &&
+		(scan->versions.row_floor != 0 || scan->versions.row_deletes.count > 0))
+		return false;
+
+	/* A bulk load has one writer for all of its entries. */
+	if (source->block.last_writer >= scan->view.snapshot->xmin ||
+		!wc_snapshot_sees(scan->view.snapshot, source->source.writer, 0))
+		return false;
+
+	if (merge->later_rows.count > 0)
+		rows = wc_range_intersect(rows,
+								  (WcRange){rows.start, merge->later_rows.items[0]->cell.key.row});
+	scan->streak.row_is_new = scan->row_is_new;
+	scan->streak.witnessed = scan->witnessed;
+	scan->wants_value = false;
+	return wc_streak_begin(&scan->streak, source, rows.stop);
+}
+
 static WcStep
 open_sources(WcFamilyScan *scan)
 {
@@ -148,6 +237,7 @@ open_sources(WcFamilyScan *scan)
 	scan->must_open = false;
 	scan->uses_batch = wc_view_open(&scan->view, &scan->sources);
 	wc_versions_begin(&scan->versions, &scan->sources.history, &scan->sources.summary);
+	plan_streaks(scan);
 
 	if (!scan->reverse_rows)
 	{
@@ -305,6 +395,7 @@ report(WcFamilyScan *scan, WcScanKind kind, int64_t ts)
 	found->row = scan->at.key.row;
 	found->qualifier = scan->at.key.qualifier;
 	found->value = WC_EMPTY;
+	found->value_is_plain = false;
 	found->ts = ts;
 	found->version = scan->versions.live;
 	scan->wants_value = found->kind == WC_SCAN_VERSION && selected->values;
@@ -409,15 +500,23 @@ examine(WcFamilyScan *scan, WcCursor *cursor)
 	return ts < scan->done_ts && report(scan, WC_SCAN_VERSION, ts);
 }
 
+static inline WcStep
+move_on(WcFamilyScan *scan)
+{
+	if (scan->streak.source != NULL)
+		leave_streak(scan);
+	return scan->must_open ? open_sources(scan) : move(scan, scan->pending);
+}
+
 bool
-wc_family_scan_next(WcFamilyScan *scan)
+wc_family_scan_step(WcFamilyScan *scan)
 {
 	WcReadContext *context = scan->sources.context;
 	WcStep arrival;
 
 	if (scan->ended)
 		return false;
-	arrival = scan->must_open ? open_sources(scan) : move(scan, scan->pending);
+	arrival = move_on(scan);
 	for (;;)
 	{
 		WcCursor *cursor = scan->sources.merge.current;
@@ -437,6 +536,13 @@ wc_family_scan_next(WcFamilyScan *scan)
 				arrival = previous_column(scan, WC_UNBOUNDED);
 				continue;
 			}
+		}
+		if (arrival != WC_STEP_CELL && begin_streak(scan, cursor, arrival))
+		{
+			if (wc_streak_next(&scan->streak))
+				return true;
+			arrival = move_on(scan);
+			continue;
 		}
 		if (++context->stats.cells_read % CELLS_BETWEEN_INTERRUPT_CHECKS == 0)
 			wc_check_interrupts();
@@ -474,6 +580,7 @@ wc_family_scan_reread_value(WcFamilyScan *scan)
 		if (!found || scan->found.ts != ts)
 			wc_raise(WC_ERROR_CONFLICT, "the primary expired a version while it was being read");
 		cursor = scan->sources.merge.current;
-		scan->found.value = cursor->value(cursor);
+		if (scan->wants_value)
+			scan->found.value = cursor->value(cursor);
 	} while (scan->sources.context->problem != NULL);
 }

@@ -9,6 +9,7 @@
 #define WC_LSM_FAMILY_SCAN_H
 
 #include "lsm/scan.h"
+#include "lsm/streak.h"
 #include "lsm/versions.h"
 #include "lsm/view.h"
 
@@ -18,6 +19,9 @@ typedef struct WcFamilyScan
 	bool wants_value;
 	bool in_row; /* for lsm/scan.c: found is in the row that the whole scan is on */
 	bool ended;
+
+	WcStreak streak;
+	bool may_streak;
 
 	WcView view;
 	const WcScanSpec *spec;
@@ -59,8 +63,15 @@ extern void wc_family_scan_init(WcFamilyScan *scan, WcReadContext *context);
 extern void wc_family_scan_start(WcFamilyScan *scan, const WcView *view, const WcScanSpec *spec,
 								 int family);
 
-/* Finds the next cell, without its value, or sets ended. */
-extern bool wc_family_scan_next(WcFamilyScan *scan);
+extern bool wc_family_scan_step(WcFamilyScan *scan);
+
+/* Finds the next cell, whose value may be left to read, or sets ended. */
+static inline bool
+wc_family_scan_next(WcFamilyScan *scan)
+{
+	return (scan->streak.source != NULL && wc_streak_next(&scan->streak)) ||
+		   wc_family_scan_step(scan);
+}
 
 extern void wc_family_scan_reread_value(WcFamilyScan *scan);
 
@@ -76,12 +87,6 @@ wc_family_scan_read_value(WcFamilyScan *scan)
 }
 
 /* Makes the next cell one of a later row. */
-static inline void
-wc_family_scan_skip_row(WcFamilyScan *scan)
-{
-	scan->at.key.area = WC_AREA_END;
-	scan->pending = WC_STEP_ROW;
-	scan->resuming = false;
-}
+extern void wc_family_scan_skip_row(WcFamilyScan *scan);
 
 #endif

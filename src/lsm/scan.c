@@ -29,6 +29,7 @@ wc_scan_create(WcArena *arena, WcStore *store, WcSnapshot *snapshot)
 	WcScan *scan = wc_alloc_zero(arena, sizeof(*scan));
 
 	wc_read_context_init(&scan->context, arena, store->engine->cache);
+	scan->context.ring = store->engine->shared->ring;
 	scan->view.store = store;
 	scan->view.snapshot = snapshot;
 	scan->start.arena = scan->stop.arena = arena;

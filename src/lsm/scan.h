@@ -62,12 +62,15 @@ typedef enum WcScanKind
 	WC_SCAN_LOST     /* report_lost: may follow an older version of the column, and overrules it */
 } WcScanKind;
 
+#define WC_PLAIN_SLACK 32
+
 /* Valid until the next call on the scan. */
 typedef struct WcScanCell
 {
 	WcScanKind kind;
-	bool starts_row; /* the first cell returned of this row */
-	int family;      /* index into WcScanSpec.families */
+	bool starts_row;     /* the first cell returned of this row */
+	bool value_is_plain; /* known to be ASCII, and followed by WC_PLAIN_SLACK readable bytes */
+	int family;          /* index into WcScanSpec.families */
 	int tag;
 	WcBytes row;
 	WcBytes qualifier;

@@ -4,10 +4,18 @@
  */
 #include "lsm/slot.h"
 
+#include "sstable/ring.h"
+
+static size_t
+ring_offset(const WcEngineOptions *options)
+{
+	return (sizeof(WcShared) + (size_t) options->max_stores * sizeof(WcSlot) + 63) & ~(size_t) 63;
+}
+
 static size_t
 pool_offset(const WcEngineOptions *options)
 {
-	return (sizeof(WcShared) + (size_t) options->max_stores * sizeof(WcSlot) + 63) & ~(size_t) 63;
+	return ring_offset(options) + wc_ring_size(options->ring_bytes);
 }
 
 size_t
@@ -23,6 +31,8 @@ wc_shared_init(void *memory, const WcEngineOptions *options)
 
 	shared->options = *options;
 	wc_lock_init(&shared->directory_lock);
+	if (options->ring_bytes > 0)
+		shared->ring = wc_ring_init((uint8_t *) memory + ring_offset(options), options->ring_bytes);
 	wc_pool_init(&shared->pool, (uint8_t *) memory + pool_offset(options),
 				 options->memtable_budget);
 	return shared;

@@ -21,6 +21,7 @@ typedef struct WcEngineOptions
 	size_t cache_bytes;     /* of each process */
 	size_t manifest_bytes;  /* a manifest is not rewritten before it is this long */
 	WcSstableOptions sstable;
+	size_t ring_bytes; /* of the shared cache; may be 0 */
 } WcEngineOptions;
 
 typedef enum WcSlotState
@@ -76,6 +77,7 @@ typedef struct WcShared
 {
 	WcEngineOptions options;
 	WcPool pool;
+	WcRing *ring;
 	_Atomic int64_t clock; /* the last automatic timestamp */
 	_Atomic uint64_t last_memtable_id;
 

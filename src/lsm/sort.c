@@ -50,7 +50,7 @@ string_word(const uint8_t *bytes, uint32_t len, uint32_t offset)
 	uint64_t word = 0;
 
 	if (rest > BYTES_PER_WORD)
-		return __builtin_bswap64(wc_load64(bytes + offset)) | UINT8_MAX;
+		return wc_load_big_endian(bytes + offset) | UINT8_MAX;
 	for (uint32_t i = 0; i < rest; i++)
 		word |= (uint64_t) bytes[offset + i] << (56 - 8 * i);
 	return word | rest;

@@ -28,6 +28,7 @@
 int wc_setting_write_buffer = 65536;
 int wc_setting_workers = 2;
 static int memtable_budget = 65536;
+static int cache_size = 131072;
 static int max_open_tables = 4096;
 
 static const WcSharedPiece *pieces[MAX_PIECES];
@@ -48,6 +49,7 @@ engine_options(void)
 		.cache_bytes = CACHE_BYTES,
 		.manifest_bytes = MANIFEST_BYTES,
 		.sstable = {WC_COMPRESSION_LZ4, BLOCK_CELLS, PAGE_BYTES, PARTITION_BLOCKS},
+		.ring_bytes = (size_t) cache_size * 1024,
 	};
 }
 
@@ -107,6 +109,10 @@ wc_instance_init(void)
 		"widecol.memtable_budget", "Sets the shared memory for all widecol tables' recent writes.",
 		"When it is full, writers wait for a flush.", &memtable_budget, memtable_budget, 1024,
 		MAX_KILOBYTES, PGC_POSTMASTER, GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomIntVariable("widecol.cache_size",
+							"Sets the shared memory for decompressed blocks of widecol files.",
+							"0 turns the cache off.", &cache_size, cache_size, 0, MAX_KILOBYTES,
+							PGC_POSTMASTER, GUC_UNIT_KB, NULL, NULL, NULL);
 	DefineCustomIntVariable(
 		"widecol.write_buffer", "Sets the private memory for a transaction's widecol writes.",
 		"Further writes spill to temporary files.", &wc_setting_write_buffer,

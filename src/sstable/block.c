@@ -14,6 +14,7 @@ read_stream(WcDecoder *decoder, WcValueStream *stream, uint32_t nvalues)
 	stream->first_values = wc_packed_read(decoder, stream->npages + 1);
 	stream->offsets = wc_packed_read(decoder, stream->npages);
 	stream->sizes = wc_packed_read(decoder, stream->npages);
+	stream->ascii = wc_packed_read(decoder, stream->npages);
 }
 
 void
@@ -26,6 +27,8 @@ wc_block_read(WcBlock *block, WcBytes bytes, const WcFileId *file)
 	block->ncolumns = (uint32_t) wc_get_at_most(&decoder, MAX_CELLS);
 	block->ncells = (uint32_t) wc_get_at_most(&decoder, MAX_CELLS);
 	block->nqualifiers = (uint32_t) wc_get_at_most(&decoder, MAX_CELLS);
+	block->flags = (uint32_t) wc_get_at_most(&decoder, UINT32_MAX);
+	block->last_writer = wc_get_varint(&decoder);
 	if (block->nrows == 0 || block->ncolumns < block->nrows || block->ncells < block->ncolumns)
 		wc_file_damaged(file, "a block's counts disagree");
 
@@ -34,8 +37,8 @@ wc_block_read(WcBlock *block, WcBytes bytes, const WcFileId *file)
 	block->qualifiers = wc_strings_read(&decoder, block->nqualifiers);
 	block->names = wc_packed_read(&decoder, block->ncolumns);
 	block->first_cells = wc_packed_read(&decoder, block->ncolumns + 1);
+	block->timestamps = wc_repeats_read(&decoder, block->ncells);
 	block->kinds = wc_packed_read(&decoder, block->ncells);
-	block->timestamps = wc_packed_read(&decoder, block->ncells);
 	block->seqs = wc_packed_read(&decoder, block->ncells);
 	block->writers = wc_packed_read(&decoder, block->ncells);
 	read_stream(&decoder, &block->streams[WC_STREAM_NEWEST], block->ncolumns);

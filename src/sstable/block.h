@@ -1,18 +1,20 @@
 /*
  * A key block: all of about a thousand entries but their values, field by field.
  *
- *   varint rows, columns, cells, qualifiers
+ *   varint rows, columns, cells, qualifiers, WcBlockFlag bits, the highest writer
  *   strings  row keys                 [rows]
  *   integers first column of each row [rows + 1]
  *   strings  distinct qualifiers      [qualifiers]
  *   integers name of each column      [columns]: its WcArea, plus the index of its qualifier
  *   integers first cell of each column[columns + 1]
- *   integers kind, ts, seq, writer    [cells] each
+ *   repeats  ts                       [cells]
+ *   integers kind, seq, writer        [cells] each
  *   two value streams, each:
  *     integers length of each value   [values]
  *     varint   pages
  *     integers first value of a page  [pages + 1]
  *     integers offset, size of a page [pages] each
+ *     integers 1 if a page is ASCII   [pages]
  *
  * Values are in pages, which are chunks of their own. One stream has the first value of each column
  * and the other has the rest, so a read of newest versions never loads history.
@@ -30,6 +32,18 @@ typedef enum WcStream
 	WC_STREAMS
 } WcStream;
 
+/* A longer value has a page to itself, which is read into a buffer that all cursors share. */
+#define WC_LARGE_VALUE ((size_t) 256 * 1024)
+
+/* What a reader that takes short cuts has to know. */
+typedef enum WcBlockFlag
+{
+	WC_BLOCK_HAS_DELETES = 1,
+	WC_BLOCK_HAS_LARGE_VALUES = 2,
+	WC_BLOCK_HAS_NON_VERSIONS = 4, /* entries that are no puts, or repeat a column's timestamp */
+	WC_BLOCK_CUTS_COLUMN = 8       /* its last column goes on in the next block */
+} WcBlockFlag;
+
 typedef struct WcValueStream
 {
 	uint32_t nvalues;
@@ -38,6 +52,7 @@ typedef struct WcValueStream
 	WcPacked first_values;
 	WcPacked offsets;
 	WcPacked sizes;
+	WcPacked ascii;
 } WcValueStream;
 
 /* Points into the bytes it was read from. Its accessors check what they follow. */
@@ -48,13 +63,15 @@ typedef struct WcBlock
 	uint32_t ncolumns;
 	uint32_t ncells;
 	uint32_t nqualifiers;
+	uint32_t flags;
+	uint64_t last_writer;
 	WcStrings rows;
 	WcPacked first_columns;
 	WcStrings qualifiers;
 	WcPacked names;
 	WcPacked first_cells;
 	WcPacked kinds;
-	WcPacked timestamps;
+	WcRepeats timestamps;
 	WcPacked seqs;
 	WcPacked writers;
 	WcValueStream streams[WC_STREAMS];
@@ -92,12 +109,16 @@ wc_block_cells(const WcBlock *block, uint32_t column)
 	return wc_block_slice(block, &block->first_cells, column, block->ncells);
 }
 
+static inline int64_t
+wc_block_ts(const WcBlock *block, uint32_t cell)
+{
+	return (int64_t) wc_repeats_get(&block->timestamps, cell, block->file);
+}
+
 /* Sets the key's area and qualifier. */
 static inline void
-wc_block_name(const WcBlock *block, uint32_t column, WcColumnKey *key)
+wc_block_spell_name(const WcBlock *block, uint64_t name, WcColumnKey *key)
 {
-	uint64_t name = wc_packed_get(&block->names, column);
-
 	if (name < WC_AREA_COLUMN)
 	{
 		key->area = (WcArea) name;
@@ -109,6 +130,12 @@ wc_block_name(const WcBlock *block, uint32_t column, WcColumnKey *key)
 	key->area = WC_AREA_COLUMN;
 	key->qualifier =
 		wc_strings_get(&block->qualifiers, (uint32_t) (name - WC_AREA_COLUMN), block->file);
+}
+
+static inline void
+wc_block_name(const WcBlock *block, uint32_t column, WcColumnKey *key)
+{
+	wc_block_spell_name(block, wc_packed_get(&block->names, column), key);
 }
 
 /* The first column that a forward seek does not pass, or ncolumns. */

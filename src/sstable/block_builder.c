@@ -16,6 +16,7 @@ typedef struct StreamBuilder
 	WcNumbers first_values; /* of the written pages, and of the open one */
 	WcNumbers offsets;
 	WcNumbers sizes;
+	WcNumbers ascii;
 } StreamBuilder;
 
 struct WcBlockBuilder
@@ -35,6 +36,9 @@ struct WcBlockBuilder
 	WcNumbers writers;
 	StreamBuilder streams[WC_STREAMS];
 	size_t value_bytes;
+	uint32_t flags;
+	uint64_t last_writer;
+	WcRepeatsBuilder repeats;
 
 	/* Open addressing from a qualifier to its name; 0 is free. Never more than half full. */
 	uint32_t *dictionary;
@@ -54,6 +58,7 @@ wc_block_builder_create(WcArena *arena, WcChunkWriter *chunks, const WcSstableOp
 	builder->rows.bytes.arena = arena;
 	builder->qualifiers.bytes.arena = arena;
 	builder->out.arena = arena;
+	builder->repeats.arena = arena;
 	for (int i = 0; i < WC_STREAMS; i++)
 	{
 		builder->streams[i].page.arena = arena;
@@ -100,6 +105,7 @@ write_page(WcBlockBuilder *builder, StreamBuilder *stream, WcBytes page)
 	extent = wc_chunk_write(builder->chunks, page, builder->options.compression);
 	wc_vector_push(builder->arena, &stream->offsets, extent.offset);
 	wc_vector_push(builder->arena, &stream->sizes, extent.size);
+	wc_vector_push(builder->arena, &stream->ascii, wc_bytes_are_ascii(page));
 	wc_vector_push(builder->arena, &stream->first_values, stream->lengths.count);
 	stream->page.len = 0;
 }
@@ -133,6 +139,14 @@ wc_block_builder_add(WcBlockBuilder *builder, const WcCell *cell, WcBytes value,
 		wc_vector_push(arena, &builder->names, column_name(builder, &cell->key));
 		wc_vector_push(arena, &builder->first_cells, builder->kinds.count);
 	}
+	if (cell->kind != WC_CELL_PUT ||
+		(step == WC_STEP_CELL && *wc_vector_last(&builder->timestamps) == (uint64_t) cell->ts))
+		builder->flags |=
+			WC_BLOCK_HAS_NON_VERSIONS | (cell->kind == WC_CELL_DELETE ? WC_BLOCK_HAS_DELETES : 0);
+	if (value.len > WC_LARGE_VALUE)
+		builder->flags |= WC_BLOCK_HAS_LARGE_VALUES;
+	builder->last_writer = WC_MAX(builder->last_writer, cell->writer);
+
 	wc_vector_push(arena, &builder->kinds, cell->kind);
 	wc_vector_push(arena, &builder->timestamps, (uint64_t) cell->ts);
 	wc_vector_push(arena, &builder->seqs, cell->seq);
@@ -185,11 +199,12 @@ drain_stream(WcBlockBuilder *builder, StreamBuilder *stream)
 	drain(builder, &stream->first_values);
 	drain(builder, &stream->offsets);
 	drain(builder, &stream->sizes);
+	drain(builder, &stream->ascii);
 	wc_vector_push(builder->arena, &stream->first_values, 0);
 }
 
 WcExtent
-wc_block_builder_finish(WcBlockBuilder *builder)
+wc_block_builder_finish(WcBlockBuilder *builder, WcStep step)
 {
 	WcBuffer *out = &builder->out;
 
@@ -198,6 +213,8 @@ wc_block_builder_finish(WcBlockBuilder *builder)
 	wc_put_varint(out, builder->names.count);
 	wc_put_varint(out, builder->kinds.count);
 	wc_put_varint(out, builder->qualifiers.starts.count);
+	wc_put_varint(out, builder->flags | (step == WC_STEP_CELL ? WC_BLOCK_CUTS_COLUMN : 0));
+	wc_put_varint(out, builder->last_writer);
 	wc_vector_push(builder->arena, &builder->first_columns, builder->names.count);
 	wc_vector_push(builder->arena, &builder->first_cells, builder->kinds.count);
 
@@ -206,14 +223,17 @@ wc_block_builder_finish(WcBlockBuilder *builder)
 	wc_strings_write(out, &builder->qualifiers);
 	drain(builder, &builder->names);
 	drain(builder, &builder->first_cells);
+	wc_repeats_write(out, &builder->timestamps,
+					 builder->options.compression == WC_COMPRESSION_NONE ? NULL
+																		 : &builder->repeats);
+	builder->timestamps.count = 0;
 	drain(builder, &builder->kinds);
-	drain(builder, &builder->timestamps);
 	drain(builder, &builder->seqs);
 	drain(builder, &builder->writers);
 	for (int i = 0; i < WC_STREAMS; i++)
 		drain_stream(builder, &builder->streams[i]);
 
-	builder->value_bytes = 0;
+	builder->value_bytes = builder->last_writer = builder->flags = 0;
 	memset(builder->dictionary, 0, builder->dictionary_size * sizeof(uint32_t));
 	return wc_chunk_write(builder->chunks, wc_buffer_bytes(out), builder->options.compression);
 }

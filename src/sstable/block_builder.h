@@ -29,7 +29,7 @@ extern bool wc_block_builder_full(const WcBlockBuilder *builder, WcStep step);
 /* Valid until the builder changes. The block must not be empty. */
 extern WcColumnKey wc_block_builder_last_key(const WcBlockBuilder *builder);
 
-/* Writes the block, and starts an empty one. */
-extern WcExtent wc_block_builder_finish(WcBlockBuilder *builder);
+/* Writes the block, which ends at the given boundary, and starts an empty one. */
+extern WcExtent wc_block_builder_finish(WcBlockBuilder *builder, WcStep step);
 
 #endif

@@ -126,7 +126,7 @@ finish_entry(WcReadContext *context, Entry *entry, const WcOpenFile *file, WcExt
 	WcCache *cache = context->cache;
 	WcBuffer bytes = {.arena = entry->arena};
 
-	if (!wc_chunk_read(context, file, extent, &bytes))
+	if (!wc_chunk_read(context, file, extent, true, &bytes))
 		return NULL;
 	wc_index_read(&entry->sstable.top, wc_buffer_bytes(&bytes), &entry->sstable.file.id);
 
@@ -145,7 +145,7 @@ read_footer(WcReadContext *context, const WcOpenFile *file, WcArena *arena, WcEx
 	const uint64_t size = WC_SSTABLE_FOOTER + WC_CHUNK_TRAILER;
 	WcBuffer footer = {.arena = arena};
 
-	if (!wc_chunk_read(context, file, (WcExtent){file->size - size, size}, &footer))
+	if (!wc_chunk_read(context, file, (WcExtent){file->size - size, size}, false, &footer))
 		return false;
 	if (footer.len != WC_SSTABLE_FOOTER || wc_load64(footer.data) != WC_SSTABLE_MAGIC)
 		wc_file_damaged(&file->id, "it is not an sstable");

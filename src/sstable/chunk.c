@@ -6,7 +6,7 @@
 #include <lz4.h>
 #include <zstd.h>
 
-#include "sstable/packed.h"
+#include "sstable/ring.h"
 
 #define APPEND_SIZE ((size_t) 256 * 1024)
 #define MAX_CHUNK ((size_t) 1 << 30)
@@ -98,8 +98,8 @@ wc_chunk_flush(WcChunkWriter *writer)
 	writer->pending.len = 0;
 }
 
-bool
-wc_chunk_read(WcReadContext *context, const WcOpenFile *file, WcExtent extent, WcBuffer *out)
+static bool
+read_from_file(WcReadContext *context, const WcOpenFile *file, WcExtent extent, WcBuffer *out)
 {
 	size_t size = extent.size - WC_CHUNK_TRAILER;
 	uint8_t *stored;
@@ -118,11 +118,27 @@ wc_chunk_read(WcReadContext *context, const WcOpenFile *file, WcExtent extent, W
 	if (len > MAX_CHUNK)
 		wc_file_damaged(&file->id, "a block is too long");
 	out->len = 0;
-	memset(wc_buffer_reserve(out, len + WC_PACKED_SLACK) + len, 0, WC_PACKED_SLACK);
+	wc_buffer_reserve(out, len + WC_CHUNK_SLACK);
 	if (stored[size] == WC_COMPRESSION_NONE && len == size)
 		memcpy(out->data, stored, len);
 	else if (!decompress(stored[size], wc_bytes(stored, size), out->data, len))
 		wc_file_damaged(&file->id, "a block cannot be decompressed");
 	out->len = len;
+	return true;
+}
+
+bool
+wc_chunk_read(WcReadContext *context, const WcOpenFile *file, WcExtent extent, bool keep,
+			  WcBuffer *out)
+{
+	WcRing *ring = file->id.kind == WC_FILE_SSTABLE ? context->ring : NULL;
+
+	if (ring != NULL && wc_ring_get(ring, &file->id, extent.offset, out, WC_CHUNK_SLACK))
+		context->stats.cache_hits++;
+	else if (!read_from_file(context, file, extent, out))
+		return false;
+	else if (ring != NULL && keep)
+		wc_ring_put(ring, &file->id, extent.offset, wc_buffer_bytes(out));
+	memset(out->data + out->len, 0, WC_CHUNK_SLACK);
 	return true;
 }

@@ -12,6 +12,10 @@
 
 #define WC_CHUNK_TRAILER 9
 
+/* Readable bytes after a chunk that was read, so that short things can be copied at a fixed size.
+ */
+#define WC_CHUNK_SLACK 32
+
 typedef struct WcExtent
 {
 	uint64_t offset;
@@ -39,12 +43,12 @@ typedef struct WcOpenFile
 } WcOpenFile;
 
 /*
- * Replaces the contents of out, and leaves WC_PACKED_SLACK readable bytes after them. If the bytes
+ * Replaces the contents of out, and offers them to the shared cache if keep is set. If the bytes
  * are not there, as when the file has just been removed, it sets the context's problem and returns
  * false.
  */
 extern bool wc_chunk_read(WcReadContext *context, const WcOpenFile *file, WcExtent extent,
-						  WcBuffer *out);
+						  bool keep, WcBuffer *out);
 
 /* Returns false, for the caller to pass on. */
 static inline bool

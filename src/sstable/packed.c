@@ -81,10 +81,9 @@ bits_size(size_t count, uint32_t width)
 	return (count * width + 7) / 8;
 }
 
-void
-wc_packed_write(WcBuffer *out, const WcNumbers *numbers)
+static void
+write_fitted(WcBuffer *out, const WcNumbers *numbers, WcPacked packed)
 {
-	WcPacked packed = best_fit(numbers);
 	size_t size = bits_size(numbers->count, packed.width);
 	uint64_t pending = 0;
 	uint32_t npending = 0;
@@ -112,6 +111,12 @@ wc_packed_write(WcBuffer *out, const WcNumbers *numbers)
 		npending %= 8;
 	}
 	out->len += size;
+}
+
+void
+wc_packed_write(WcBuffer *out, const WcNumbers *numbers)
+{
+	write_fitted(out, numbers, best_fit(numbers));
 }
 
 WcPacked
@@ -145,6 +150,76 @@ wc_packed_floor(const WcPacked *packed, uint32_t count, uint64_t value)
 			count = middle;
 	}
 	return low;
+}
+
+static void
+find_repeats(WcRepeatsBuilder *builder, const WcNumbers *numbers)
+{
+	int bits = 65 - __builtin_clzll(numbers->count);
+	size_t size = (size_t) 1 << bits;
+
+	wc_vector_reserve(builder->arena, &builder->slots, size);
+	wc_vector_reserve(builder->arena, &builder->indexes, numbers->count);
+	wc_vector_reserve(builder->arena, &builder->values, numbers->count);
+	memset(builder->slots.items, 0, size * sizeof(uint32_t));
+	builder->indexes.count = numbers->count;
+	builder->values.count = 0;
+
+	/* Open addressing; a slot holds an index plus one. */
+	for (size_t i = 0; i < numbers->count; i++)
+	{
+		uint64_t value = numbers->items[i];
+		size_t at = value * UINT64_C(0x9E3779B97F4A7C15) >> (64 - bits);
+		uint32_t *slots = builder->slots.items;
+
+		while (slots[at] != 0 && builder->values.items[slots[at] - 1] != value)
+			at = (at + 1) & (size - 1);
+		if (slots[at] == 0)
+		{
+			builder->values.items[builder->values.count++] = value;
+			slots[at] = (uint32_t) builder->values.count;
+		}
+		builder->indexes.items[i] = slots[at] - 1;
+	}
+}
+
+void
+wc_repeats_write(WcBuffer *out, const WcNumbers *numbers, WcRepeatsBuilder *builder)
+{
+	WcPacked plain = best_fit(numbers);
+
+	if (builder != NULL && plain.width > 0)
+	{
+		WcPacked indexes;
+		WcPacked values;
+
+		find_repeats(builder, numbers);
+		indexes = best_fit(&builder->indexes);
+		values = best_fit(&builder->values);
+		if (numbers->count * indexes.width + builder->values.count * values.width <
+			numbers->count * plain.width)
+		{
+			wc_put_varint(out, builder->values.count);
+			write_fitted(out, &builder->indexes, indexes);
+			write_fitted(out, &builder->values, values);
+			return;
+		}
+	}
+
+	/* The indexes 0, 1, 2 and so on take no room. */
+	wc_put_varint(out, numbers->count);
+	write_fitted(out, numbers, (WcPacked){.slope = 1});
+	write_fitted(out, numbers, plain);
+}
+
+WcRepeats
+wc_repeats_read(WcDecoder *decoder, uint32_t count)
+{
+	WcRepeats repeats = {.ndistinct = (uint32_t) wc_get_at_most(decoder, count)};
+
+	repeats.indexes = wc_packed_read(decoder, count);
+	repeats.values = wc_packed_read(decoder, repeats.ndistinct);
+	return repeats;
 }
 
 void

@@ -6,6 +6,7 @@
  * do not pay for their microseconds.
  *
  *   integers: varint width | signed base | signed slope | varint scale, if width > 0 | bits
+ *   repeats:  varint distinct | integers (index of each item) | integers (the distinct values)
  *   strings:  integers (count + 1 offsets) | string (all bytes)
  */
 #ifndef WC_SSTABLE_PACKED_H
@@ -40,6 +41,37 @@ wc_packed_get(const WcPacked *packed, uint32_t index)
 
 /* The last of count ascending items that is at most value, or 0. */
 extern uint32_t wc_packed_floor(const WcPacked *packed, uint32_t count, uint64_t value);
+
+/* For numbers that are wide but recur, as do the timestamps of cells that were written together. */
+typedef struct WcRepeats
+{
+	uint32_t ndistinct;
+	WcPacked indexes;
+	WcPacked values;
+} WcRepeats;
+
+/* Scratch memory. Set the arena and zero the rest. */
+typedef struct WcRepeatsBuilder
+{
+	WcArena *arena;
+	WcNumbers indexes;
+	WcNumbers values;
+	WC_VECTOR(uint32_t) slots;
+} WcRepeatsBuilder;
+
+/* Without a builder, it does not look for repeats. */
+extern void wc_repeats_write(WcBuffer *out, const WcNumbers *numbers, WcRepeatsBuilder *builder);
+extern WcRepeats wc_repeats_read(WcDecoder *decoder, uint32_t count);
+
+static inline uint64_t
+wc_repeats_get(const WcRepeats *repeats, uint32_t index, const WcFileId *file)
+{
+	uint64_t distinct = wc_packed_get(&repeats->indexes, index);
+
+	if (distinct >= repeats->ndistinct)
+		wc_file_damaged(file, "a timestamp lies outside its block");
+	return wc_packed_get(&repeats->values, (uint32_t) distinct);
+}
 
 typedef struct WcStringsBuilder
 {

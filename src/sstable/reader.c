@@ -4,11 +4,13 @@
  */
 #include "sstable/reader.h"
 
-#include "sstable/block.h"
 #include "sstable/bloom.h"
+#include "sstable/ring.h"
 
-/* A longer value has a page to itself, and goes to the buffer that all cursors share. */
-#define LARGE_VALUE ((size_t) 256 * 1024)
+/* A scan this long of a file that cannot fit the shared cache would only push others out. */
+#define BLOCKS_BEFORE_BYPASS 8
+
+#define LOCATE_AHEAD 32
 
 typedef struct Place
 {
@@ -16,28 +18,17 @@ typedef struct Place
 	uint32_t entry;
 } Place;
 
-typedef struct Page
-{
-	WcSlice values;   /* empty if none is loaded */
-	WcNumbers starts; /* of each value, and the end of the last */
-	WcBuffer bytes;
-} Page;
-
 typedef struct Reader
 {
-	WcCursor cursor;
+	WcSstableCursor shown;
 	WcReadContext *context;
-	WcSstableSource source;
 
 	bool loaded;
 	Place place;
 	WcBuffer block_bytes;
-	WcBlock block;
 	bool uniform; /* the block's entries differ only in their timestamps */
-	Page pages[WC_STREAMS];
+	uint64_t blocks_since_seek;
 
-	uint32_t row;
-	uint32_t column;
 	uint32_t row_end; /* the column after the row's last */
 	WcSlice cells;    /* of the column */
 	uint32_t cell;
@@ -48,23 +39,23 @@ typedef struct Reader
 static inline void
 read_origin(Reader *reader, uint32_t index)
 {
-	const WcBlock *block = &reader->block;
-	WcCell *cell = &reader->cursor.cell;
+	const WcBlock *block = &reader->shown.block;
+	WcCell *cell = &reader->shown.cursor.cell;
 	uint64_t kind = wc_packed_get(&block->kinds, index);
 	uint64_t writer = wc_packed_get(&block->writers, index);
 
 	if (kind > WC_CELL_LOST)
 		wc_file_damaged(block->file, "an entry is of an unknown kind");
 	cell->kind = (WcCellKind) kind;
-	cell->seq = wc_packed_get(&block->seqs, index) + reader->source.seq_shift;
-	cell->writer = writer == WC_WRITER_SETTLED ? reader->source.writer : writer;
+	cell->seq = wc_packed_get(&block->seqs, index) + reader->shown.source.seq_shift;
+	cell->writer = writer == WC_WRITER_SETTLED ? reader->shown.source.writer : writer;
 }
 
 static inline void
 enter_cell(Reader *reader, uint32_t index)
 {
 	reader->cell = index;
-	reader->cursor.cell.ts = (int64_t) wc_packed_get(&reader->block.timestamps, index);
+	reader->shown.cursor.cell.ts = wc_block_ts(&reader->shown.block, index);
 	if (!reader->uniform)
 		read_origin(reader, index);
 }
@@ -72,9 +63,9 @@ enter_cell(Reader *reader, uint32_t index)
 static inline void
 enter_column(Reader *reader, uint32_t column)
 {
-	reader->column = column;
-	reader->cells = wc_block_cells(&reader->block, column);
-	wc_block_name(&reader->block, column, &reader->cursor.cell.key);
+	reader->shown.column = column;
+	reader->cells = wc_block_cells(&reader->shown.block, column);
+	wc_block_name(&reader->shown.block, column, &reader->shown.cursor.cell.key);
 	enter_cell(reader, reader->cells.first);
 }
 
@@ -82,21 +73,43 @@ enter_column(Reader *reader, uint32_t column)
 static inline uint32_t
 enter_row(Reader *reader, uint32_t row)
 {
-	WcSlice columns = wc_block_columns(&reader->block, row);
+	WcSlice columns = wc_block_columns(&reader->shown.block, row);
 
-	reader->row = row;
+	reader->shown.row = row;
 	reader->row_end = columns.end;
-	reader->cursor.cell.key.row = wc_strings_get(&reader->block.rows, row, reader->block.file);
-	reader->cursor.step = WC_STEP_ROW;
+	reader->shown.cursor.cell.key.row =
+		wc_strings_get(&reader->shown.block.rows, row, reader->shown.block.file);
+	reader->shown.cursor.step = WC_STEP_ROW;
 	return columns.first;
+}
+
+void
+wc_sstable_cursor_jump(WcSstableCursor *cursor, uint32_t row, uint32_t column)
+{
+	Reader *reader = (Reader *) cursor;
+
+	enter_row(reader, row);
+	enter_column(reader, column);
+	read_origin(reader, reader->cell);
 }
 
 static void
 jump_to_column(Reader *reader, uint32_t column)
 {
-	enter_row(reader, wc_packed_floor(&reader->block.first_columns, reader->block.nrows, column));
-	enter_column(reader, column);
-	read_origin(reader, reader->cell);
+	const WcBlock *block = &reader->shown.block;
+
+	wc_sstable_cursor_jump(&reader->shown,
+						   wc_packed_floor(&block->first_columns, block->nrows, column), column);
+}
+
+static bool
+read_chunk(Reader *reader, const WcSstable *sstable, WcExtent extent, WcBuffer *out)
+{
+	const WcRing *ring = reader->context->ring;
+	bool keep = ring != NULL && (reader->blocks_since_seek < BLOCKS_BEFORE_BYPASS ||
+								 sstable->file.size < wc_ring_capacity(ring));
+
+	return wc_chunk_read(reader->context, &sstable->file, extent, keep, out);
 }
 
 static bool
@@ -108,22 +121,26 @@ is_constant(const WcPacked *packed)
 static bool
 load_block(Reader *reader, const WcSstable *sstable, Place place, WcExtent extent)
 {
-	WcBlock *block = &reader->block;
+	WcBlock *block = &reader->shown.block;
 
 	if (reader->loaded && reader->place.partition == place.partition &&
 		reader->place.entry == place.entry)
 		return true;
 
 	reader->loaded = false;
-	if (!wc_chunk_read(reader->context, &sstable->file, extent, &reader->block_bytes))
+	if (!read_chunk(reader, sstable, extent, &reader->block_bytes))
 		return false;
-	wc_block_read(block, wc_buffer_bytes(&reader->block_bytes), &reader->source.ref.id);
+	wc_block_read(block, wc_buffer_bytes(&reader->block_bytes), &reader->shown.source.ref.id);
 	reader->uniform =
 		is_constant(&block->kinds) && is_constant(&block->seqs) && is_constant(&block->writers);
 	for (int i = 0; i < WC_STREAMS; i++)
-		reader->pages[i].values = (WcSlice){0, 0};
+	{
+		reader->shown.pages[i].values = (WcSlice){0, 0};
+		reader->shown.pages[i].nlocated = 0;
+	}
 	reader->place = place;
 	reader->loaded = true;
+	reader->blocks_since_seek++;
 	reader->context->stats.blocks_read++;
 	return true;
 }
@@ -135,7 +152,7 @@ load_block(Reader *reader, const WcSstable *sstable, Place place, WcExtent exten
 static bool
 load_nearest(Reader *reader, const WcSstable *sstable, Place place, int direction)
 {
-	const WcSstableSource *source = &reader->source;
+	const WcSstableSource *source = &reader->shown.source;
 
 	for (bool first = true; place.partition < sstable->top.count; first = false)
 	{
@@ -165,7 +182,7 @@ load_nearest(Reader *reader, const WcSstable *sstable, Place place, int directio
 static bool
 load_neighbour(Reader *reader, int direction)
 {
-	const WcSstable *sstable = wc_cache_sstable(reader->context, &reader->source.ref);
+	const WcSstable *sstable = wc_cache_sstable(reader->context, &reader->shown.source.ref);
 	Place place = {reader->place.partition, reader->place.entry + (uint32_t) direction};
 
 	return sstable != NULL && load_nearest(reader, sstable, place, direction);
@@ -175,7 +192,7 @@ load_neighbour(Reader *reader, int direction)
 static bool
 load_for_key(Reader *reader, const WcColumnKey *key, WcSeek mode)
 {
-	const WcSstable *sstable = wc_cache_sstable(reader->context, &reader->source.ref);
+	const WcSstable *sstable = wc_cache_sstable(reader->context, &reader->shown.source.ref);
 	bool backward = mode == WC_SEEK_BEFORE;
 	const WcIndex *index;
 	Place place;
@@ -195,7 +212,7 @@ load_for_key(Reader *reader, const WcColumnKey *key, WcSeek mode)
 		return false;
 	place.entry = key ? wc_index_find(index, key, mode) : index->count;
 	place.entry = WC_MIN(place.entry, index->count - 1);
-	return load_nearest(reader, wc_cache_sstable(reader->context, &reader->source.ref), place,
+	return load_nearest(reader, wc_cache_sstable(reader->context, &reader->shown.source.ref), place,
 						backward ? -1 : 1);
 }
 
@@ -207,37 +224,39 @@ seek(WcCursor *cursor, const WcColumnKey *key, WcSeek mode)
 	bool found = false;
 
 	/* A key strictly inside the block that is held needs no index. */
-	if (reader->loaded && key != NULL && reader->source.min_ts == WC_TS_MIN &&
-		reader->source.max_ts == WC_TS_END)
+	if (reader->loaded && key != NULL && reader->shown.source.min_ts == WC_TS_MIN &&
+		reader->shown.source.max_ts == WC_TS_END)
 	{
-		column = wc_block_find(&reader->block, key, mode);
-		found = column > 0 && column < reader->block.ncolumns;
+		column = wc_block_find(&reader->shown.block, key, mode);
+		found = column > 0 && column < reader->shown.block.ncolumns;
 	}
 
 	cursor->step = WC_STEP_END;
 	if (!found)
 	{
+		reader->blocks_since_seek = 0;
 		if (!load_for_key(reader, key, mode))
 			return;
-		column = key ? wc_block_find(&reader->block, key, mode) : reader->block.ncolumns;
+		column =
+			key ? wc_block_find(&reader->shown.block, key, mode) : reader->shown.block.ncolumns;
 	}
 
 	if (mode != WC_SEEK_BEFORE)
 	{
-		if (column == reader->block.ncolumns)
-			wc_file_damaged(reader->block.file, "a block disagrees with the index");
+		if (column == reader->shown.block.ncolumns)
+			wc_file_damaged(reader->shown.block.file, "a block disagrees with the index");
 		jump_to_column(reader, column);
 	}
 	else if (column > 0)
 		jump_to_column(reader, column - 1);
 	else if (load_neighbour(reader, -1))
-		jump_to_column(reader, reader->block.ncolumns - 1);
+		jump_to_column(reader, reader->shown.block.ncolumns - 1);
 }
 
 static void
 leave_block(Reader *reader, WcStep step)
 {
-	WcCursor *cursor = &reader->cursor;
+	WcCursor *cursor = &reader->shown.cursor;
 	const WcColumnKey *left = &reader->left.key;
 
 	wc_key_copy(&reader->left, &cursor->cell.key);
@@ -268,94 +287,108 @@ advance(WcCursor *cursor, WcStep step)
 		cursor->step = WC_STEP_CELL;
 		enter_cell(reader, reader->cell + 1);
 	}
-	else if (step != WC_STEP_ROW && reader->column + 1 < reader->row_end)
+	else if (step != WC_STEP_ROW && reader->shown.column + 1 < reader->row_end)
 	{
 		cursor->step = WC_STEP_COLUMN;
-		enter_column(reader, reader->column + 1);
+		enter_column(reader, reader->shown.column + 1);
 	}
-	else if (reader->row + 1 < reader->block.nrows)
-		enter_column(reader, enter_row(reader, reader->row + 1));
+	else if (reader->shown.row + 1 < reader->shown.block.nrows)
+		enter_column(reader, enter_row(reader, reader->shown.row + 1));
 	else
 		leave_block(reader, step);
 }
 
-/* Reads the page that holds a value, and returns which values it has; none if it cannot. */
-static WcSlice
-read_page(Reader *reader, const WcValueStream *stream, uint32_t index, WcBuffer *out)
+/* Reads the page that holds a value. False if it cannot. */
+static bool
+read_page(Reader *reader, const WcValueStream *stream, uint32_t index, WcPage *page, WcBuffer *out)
 {
-	const WcSstable *sstable = wc_cache_sstable(reader->context, &reader->source.ref);
-	uint32_t page = wc_packed_floor(&stream->first_values, stream->npages, index);
+	const WcBlock *block = &reader->shown.block;
+	const WcSstable *sstable = wc_cache_sstable(reader->context, &reader->shown.source.ref);
+	uint32_t number = wc_packed_floor(&stream->first_values, stream->npages, index);
 	WcSlice values = {0, 0};
 	WcExtent extent;
 
 	if (stream->npages > 0)
-		values = wc_block_slice(&reader->block, &stream->first_values, page, stream->nvalues);
+		values = wc_block_slice(block, &stream->first_values, number, stream->nvalues);
 	if (index < values.first || index >= values.end)
-		wc_file_damaged(reader->block.file, "a value has no page");
-
-	extent = (WcExtent){wc_packed_get(&stream->offsets, page), wc_packed_get(&stream->sizes, page)};
-	if (sstable == NULL || !wc_chunk_read(reader->context, &sstable->file, extent, out))
-		return (WcSlice){0, 0};
-	reader->context->stats.value_pages_read++;
-	return values;
-}
-
-static WcBytes
-value_in_page(const Page *page, uint32_t index)
-{
-	const uint64_t *start = &page->starts.items[index - page->values.first];
-
-	return wc_bytes(page->bytes.data + start[0], start[1] - start[0]);
-}
-
-static WcBytes
-load_value(Reader *reader, WcStream which, uint32_t index)
-{
-	const WcValueStream *stream = &reader->block.streams[which];
-	WcBuffer *large = &reader->context->large_value;
-	Page *page = &reader->pages[which];
-	uint64_t total = 0;
-	WcSlice values;
-
-	if (index >= stream->nvalues)
-		wc_file_damaged(reader->block.file, "an entry has no value");
-	if (wc_packed_get(&stream->lengths, index) == 0)
-		return WC_EMPTY;
-	if (wc_packed_get(&stream->lengths, index) > LARGE_VALUE)
-		return read_page(reader, stream, index, large).end > 0 ? wc_buffer_bytes(large) : WC_EMPTY;
+		wc_file_damaged(block->file, "a value has no page");
 
 	page->values = (WcSlice){0, 0};
-	values = read_page(reader, stream, index, &page->bytes);
-	if (values.end == 0)
-		return WC_EMPTY;
+	page->nlocated = 0;
+	extent =
+		(WcExtent){wc_packed_get(&stream->offsets, number), wc_packed_get(&stream->sizes, number)};
+	if (sstable == NULL || !read_chunk(reader, sstable, extent, out))
+		return false;
+	reader->context->stats.value_pages_read++;
+	if (out != &page->bytes)
+		return true;
 
 	wc_vector_reserve(reader->context->arena, &page->starts, values.end - values.first + 1U);
 	page->starts.items[0] = 0;
-	for (uint32_t i = values.first; i < values.end; i++)
-	{
-		total += (uint32_t) wc_packed_get(&stream->lengths, i);
-		page->starts.items[i - values.first + 1] = total;
-	}
-	if (total != page->bytes.len)
-		wc_file_damaged(reader->block.file, "a page disagrees with its block");
 	page->values = values;
-	return value_in_page(page, index);
+	page->ascii = wc_packed_get(&stream->ascii, number) != 0;
+	return true;
+}
+
+/* Adds up the lengths as far as a value, and a little further. */
+static void
+locate_through(WcPage *page, const WcValueStream *stream, uint32_t index, const WcFileId *file)
+{
+	const WcPacked lengths = stream->lengths;
+	uint32_t first = page->values.first;
+	uint32_t count = WC_MIN(index + LOCATE_AHEAD, page->values.end) - first;
+	uint32_t *starts = page->starts.items;
+	uint64_t total = starts[page->nlocated];
+
+	for (uint32_t i = page->nlocated; i < count; i++)
+	{
+		total += (uint32_t) wc_packed_get(&lengths, first + i);
+		starts[i + 1] = (uint32_t) total;
+	}
+	if (total > page->bytes.len)
+		wc_file_damaged(file, "a page disagrees with its block");
+	page->nlocated = count;
+}
+
+WcBytes
+wc_sstable_locate_value(WcSstableCursor *cursor, WcStream which, uint32_t index)
+{
+	static const uint8_t nothing[WC_CHUNK_SLACK];
+	Reader *reader = (Reader *) cursor;
+	const WcValueStream *stream = &cursor->block.streams[which];
+	WcBuffer *large = &reader->context->large_value;
+	WcPage *page = &cursor->pages[which];
+
+	if (index >= stream->nvalues)
+		wc_file_damaged(cursor->block.file, "an entry has no value");
+	if (index < page->values.first || index >= page->values.end)
+	{
+		uint64_t len = wc_packed_get(&stream->lengths, index);
+
+		if (len == 0 ||
+			!read_page(reader, stream, index, page, len > WC_LARGE_VALUE ? large : &page->bytes))
+			return wc_bytes(nothing, 0);
+		if (len > WC_LARGE_VALUE)
+			return wc_buffer_bytes(large);
+	}
+	locate_through(page, stream, index, cursor->block.file);
+	index -= page->values.first;
+	return wc_bytes(page->bytes.data + page->starts.items[index],
+					page->starts.items[index + 1] - page->starts.items[index]);
 }
 
 static WcBytes
 value(WcCursor *cursor)
 {
 	Reader *reader = (Reader *) cursor;
-	bool newest = reader->cell == reader->cells.first;
-	WcStream which = newest ? WC_STREAM_NEWEST : WC_STREAM_HISTORY;
-	uint32_t index = newest ? reader->column : reader->cell - reader->column - 1;
-	const Page *page = &reader->pages[which];
-	WcBytes bytes = index >= page->values.first && index < page->values.end
-						? value_in_page(page, index)
-						: load_value(reader, which, index);
+	WcSstableCursor *shown = &reader->shown;
+	WcBytes bytes =
+		reader->cell == reader->cells.first
+			? wc_sstable_value(shown, WC_STREAM_NEWEST, shown->column)
+			: wc_sstable_value(shown, WC_STREAM_HISTORY, reader->cell - shown->column - 1);
 
 	if (cursor->cell.kind != WC_CELL_PUT && bytes.len != WC_SPAN_SIZE && !reader->context->problem)
-		wc_file_damaged(reader->block.file, "a delete has no time range");
+		wc_file_damaged(reader->shown.block.file, "a delete has no time range");
 	return bytes;
 }
 
@@ -364,19 +397,20 @@ wc_sstable_cursor_create(WcReadContext *context)
 {
 	Reader *reader = wc_alloc_zero(context->arena, sizeof(*reader));
 
-	reader->cursor = (WcCursor){.seek = seek, .advance = advance, .value = value};
+	reader->shown.cursor =
+		(WcCursor){.seek = seek, .advance = advance, .value = value, .is_sstable = true};
 	reader->context = context;
 	reader->block_bytes.arena = context->arena;
 	for (int i = 0; i < WC_STREAMS; i++)
-		reader->pages[i].bytes.arena = context->arena;
+		reader->shown.pages[i].bytes.arena = context->arena;
 	wc_key_copy_init(&reader->left, context->arena);
-	return &reader->cursor;
+	return &reader->shown.cursor;
 }
 
 bool
 wc_sstable_cursor_holds(const WcCursor *cursor, const WcFileId *id)
 {
-	return memcmp(&((const Reader *) cursor)->source.ref.id, id, sizeof(*id)) == 0;
+	return memcmp(&((const WcSstableCursor *) cursor)->source.ref.id, id, sizeof(*id)) == 0;
 }
 
 void
@@ -386,7 +420,7 @@ wc_sstable_cursor_open(WcCursor *cursor, const WcSstableSource *source)
 
 	if (!wc_sstable_cursor_holds(cursor, &source->ref.id))
 		reader->loaded = false;
-	reader->source = *source;
+	reader->shown.source = *source;
 	cursor->step = WC_STEP_END;
 }
 

@@ -4,6 +4,7 @@
 #ifndef WC_SSTABLE_READER_H
 #define WC_SSTABLE_READER_H
 
+#include "sstable/block.h"
 #include "sstable/cache.h"
 
 typedef struct WcSstableSource
@@ -18,6 +19,44 @@ typedef struct WcSstableSource
 	int64_t min_ts;
 	int64_t max_ts;
 } WcSstableSource;
+
+typedef struct WcPage
+{
+	WcBuffer bytes;
+	bool ascii;
+	WcSlice values;             /* that it holds; empty if none is loaded */
+	uint32_t nlocated;          /* of those; a lookup needs only the first few */
+	WC_VECTOR(uint32_t) starts; /* of the located values, and the end of the last */
+} WcPage;
+
+/* What a WcCursor with is_sstable shows to a reader that walks the block by itself. */
+typedef struct WcSstableCursor
+{
+	WcCursor cursor;
+	WcSstableSource source;
+	WcBlock block;
+	uint32_t row;
+	uint32_t column;
+	WcPage pages[WC_STREAMS];
+} WcSstableCursor;
+
+/* Moves to the first entry of a column of the block, in the given row. */
+extern void wc_sstable_cursor_jump(WcSstableCursor *cursor, uint32_t row, uint32_t column);
+
+extern WcBytes wc_sstable_locate_value(WcSstableCursor *cursor, WcStream stream, uint32_t index);
+
+/* As WcCursor.value, for any value of the block. WC_CHUNK_SLACK bytes follow one from a page. */
+static inline WcBytes
+wc_sstable_value(WcSstableCursor *cursor, WcStream stream, uint32_t index)
+{
+	const WcPage *page = &cursor->pages[stream];
+	uint32_t at = index - page->values.first;
+
+	if (at >= page->nlocated)
+		return wc_sstable_locate_value(cursor, stream, index);
+	return wc_bytes(page->bytes.data + page->starts.items[at],
+					page->starts.items[at + 1] - page->starts.items[at]);
+}
 
 extern WcCursor *wc_sstable_cursor_create(WcReadContext *context);
 

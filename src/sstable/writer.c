@@ -77,13 +77,13 @@ partition_full(const WcSstableWriter *writer)
 }
 
 static void
-finish_block(WcSstableWriter *writer)
+finish_block(WcSstableWriter *writer, WcStep step)
 {
 	WcColumnKey last_key = wc_block_builder_last_key(writer->block);
 	WcExtent extent;
 
 	wc_key_copy(&writer->last_key, &last_key);
-	extent = wc_block_builder_finish(writer->block);
+	extent = wc_block_builder_finish(writer->block, step);
 	wc_index_add(&writer->partition, &writer->last_key.key, extent, &writer->block_summary);
 	wc_summary_merge(&writer->partition_summary, &writer->block_summary);
 	writer->block_summary = WC_NO_CELLS;
@@ -100,7 +100,7 @@ wc_sstable_writer_add(WcSstableWriter *writer, const WcCell *cell, WcBytes value
 
 	if (wc_block_builder_full(writer->block, step))
 	{
-		finish_block(writer);
+		finish_block(writer, step);
 		if (partition_full(writer))
 			finish_partition(writer);
 
@@ -119,7 +119,7 @@ wc_sstable_writer_finish(WcSstableWriter *writer)
 	uint8_t footer[WC_SSTABLE_FOOTER];
 	WcExtent top;
 
-	finish_block(writer);
+	finish_block(writer, WC_STEP_END);
 	finish_partition(writer);
 	top = write_index(writer, &writer->top);
 

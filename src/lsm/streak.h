@@ -1,0 +1,104 @@
+/*
+ * The short cut of a family's scan: a stretch of one block that no other source interleaves with.
+ *
+ * If the block has no deletes, the snapshot sees all of it, and the settings never changed, then
+ * nothing needs merging or replaying: a column's live versions are its first few puts. So a streak
+ * reads the block's arrays directly. Most of a table that has been compacted is read this way.
+ */
+#ifndef WC_LSM_STREAK_H
+#define WC_LSM_STREAK_H
+
+#include "lsm/scan.h"
+#include "sstable/reader.h"
+
+/* What the scan and the family's settings ask for. */
+typedef struct WcStreakRules
+{
+	const WcFamilySelection *selection;
+	bool selects_all;
+	bool every_row;
+	uint64_t versions; /* that are live */
+	uint64_t max_versions;
+	int64_t min_ts; /* with the ttl allowed for */
+	int64_t max_ts;
+} WcStreakRules;
+
+typedef struct WcStreak
+{
+	WcSstableCursor *source; /* NULL outside a streak */
+	WcStreakRules rules;
+	WcReadContext *context;
+	WcScanCell *found;
+	bool filters;   /* each entry needs a look */
+	uint32_t limit; /* otherwise, of the versions to return */
+	uint32_t end;   /* the column after the streak's last */
+
+	/* The row. */
+	uint32_t row;
+	uint32_t row_end;
+	bool row_is_new;
+	bool witnessed;
+
+	/* The column. */
+	uint32_t column;
+	uint32_t first_cell;
+	uint32_t cell;
+	uint32_t cell_end;
+	bool wants_values;
+	uint64_t live;
+	uint64_t nreturned;
+	int64_t last_ts;
+
+	WC_VECTOR(int) choices; /* by the block's names: a selected range, once that is known */
+} WcStreak;
+
+/*
+ * Starts at the cursor's column, which must be where the merge is, and ends before the row `bound`.
+ * False if there is no streak here. The caller sets row_is_new and witnessed first.
+ */
+extern bool wc_streak_begin(WcStreak *streak, WcSstableCursor *source, WcBytes bound);
+
+extern bool wc_streak_advance(WcStreak *streak);
+
+/* Fills in the found cell. False if its value cannot be read. */
+static inline bool
+wc_streak_report(WcStreak *streak, uint32_t cell)
+{
+	WcSstableCursor *source = streak->source;
+	WcScanCell *found = streak->found;
+
+	found->ts = wc_block_ts(&source->block, cell);
+	if (streak->wants_values)
+	{
+		bool newest = cell == streak->first_cell;
+		WcStream stream = newest ? WC_STREAM_NEWEST : WC_STREAM_HISTORY;
+
+		found->value =
+			wc_sstable_value(source, stream, newest ? streak->column : cell - streak->column - 1);
+		found->value_is_plain = source->pages[stream].ascii;
+		if (streak->context->problem != NULL)
+			return false;
+	}
+	found->version = streak->live;
+	found->starts_row = streak->row_is_new;
+	streak->row_is_new = false;
+	return true;
+}
+
+/*
+ * Finds the next cell, with its value. False at the end, with the streak on its last column; or
+ * with the context's problem set, and the streak on the cell that could not be read.
+ */
+static inline bool
+wc_streak_next(WcStreak *streak)
+{
+	if (streak->cell == streak->cell_end || streak->filters)
+		return wc_streak_advance(streak);
+	streak->live++;
+	return wc_streak_report(streak, streak->cell++);
+}
+
+/* False if the row goes on past the streak, and so is left for the caller to skip. */
+extern bool wc_streak_skip_row(WcStreak *streak);
+
+#endif
