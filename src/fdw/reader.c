@@ -13,6 +13,8 @@
 /* Layout rows tags a cell with the number of the column that shows it, or with this. */
 #define TAG_UNSHOWN 0
 
+#define SHORT_DATUMS_SIZE 1024
+
 struct WcReader
 {
 	const WcTable *table;
@@ -31,7 +33,12 @@ struct WcReader
 
 	/* A cell that was read to find the end of the last tuple, and belongs to the next. */
 	const WcScanCell *ahead;
-	WcRowId id;
+	const WcScanCell *cell;       /* layout cells: of the last tuple */
+	const TupleTableSlot *filled; /* with the last tuple since the seek */
+
+	/* The tuple's short strings, which so need no allocation. */
+	char *short_datums_end;
+	char short_datums[SHORT_DATUMS_SIZE];
 
 	/* layout rows */
 	StringInfoData row;
@@ -67,13 +74,35 @@ set_column(TupleTableSlot *slot, const WcColumn *column, Datum value)
 	slot->tts_isnull[i] = false;
 }
 
-static Datum
+static pg_noinline Datum
 decode(const WcReader *reader, const WcScanCell *cell, const WcColumn *column, const WcCodec *codec,
 	   WcBytes bytes)
 {
 	WcCellRef ref = wc_seeker_cell_ref(&reader->seeker, cell, column->name);
 
 	return wc_value_decode(codec, bytes, &ref);
+}
+
+/* As decode(), for a datum that lasts only until the next tuple. Plain is as in WcScanCell. */
+static pg_attribute_always_inline Datum
+decode_for_tuple(WcReader *reader, const WcScanCell *cell, const WcColumn *column,
+				 const WcCodec *codec, WcBytes bytes, bool plain)
+{
+	char *datum = reader->short_datums_end;
+
+	if (bytes.len >= Min(codec->verbatim, VARATT_SHORT_MAX) ||
+		datum + VARATT_SHORT_MAX > reader->short_datums + SHORT_DATUMS_SIZE ||
+		!(plain || wc_bytes_are_ascii(bytes)))
+		return decode(reader, cell, column, codec, bytes);
+
+	/* A copy of fixed size has no branch on the length to mispredict. */
+	if (likely(plain && bytes.len <= WC_PLAIN_SLACK))
+		memcpy(datum + VARHDRSZ_SHORT, bytes.data, WC_PLAIN_SLACK);
+	else
+		memcpy(datum + VARHDRSZ_SHORT, bytes.data, bytes.len);
+	SET_VARSIZE_SHORT(datum, VARHDRSZ_SHORT + bytes.len);
+	reader->short_datums_end += VARHDRSZ_SHORT + bytes.len;
+	return PointerGetDatum(datum);
 }
 
 static _Noreturn void
@@ -93,7 +122,7 @@ report_lost(const WcReader *reader, const WcScanCell *cell, const WcColumn *colu
 					table->owner->name));
 }
 
-static const WcScanCell *
+static inline const WcScanCell *
 take_cell(WcReader *reader)
 {
 	const WcScanCell *cell = reader->ahead;
@@ -184,7 +213,7 @@ add_member(const WcReader *reader, Members *members, const WcColumn *column, con
 	pushJsonbValue(&members->state, WJB_VALUE, &value);
 }
 
-static bool
+static pg_noinline bool
 next_row(WcReader *reader, TupleTableSlot *slot)
 {
 	const WcTable *table = reader->table;
@@ -215,7 +244,9 @@ next_row(WcReader *reader, TupleTableSlot *slot)
 			newest = has_version ? Max(newest, cell->ts) : cell->ts;
 			has_version = true;
 			if (column != NULL && column->role == WC_ROLE_CELL)
-				set_column(slot, column, decode(reader, cell, column, &column->codec, cell->value));
+				set_column(slot, column,
+						   decode_for_tuple(reader, cell, column, &column->codec, cell->value,
+											cell->value_is_plain));
 			else if (column != NULL)
 				add_member(reader, &members, column, cell, slot);
 		}
@@ -290,7 +321,7 @@ select_cells(WcReader *reader, const WcSelection *selection)
 							(versions.max < PG_INT32_MAX && spec->max_ts != WC_TS_END);
 }
 
-static const WcScanCell *
+static inline const WcScanCell *
 next_version(WcReader *reader)
 {
 	for (;;)
@@ -309,15 +340,27 @@ next_version(WcReader *reader)
 	}
 }
 
-static void
-decode_row_key(WcReader *reader, WcBytes row)
+static pg_noinline void
+set_row_key(WcReader *reader, WcBytes row, TupleTableSlot *slot)
 {
-	MemoryContext caller = MemoryContextSwitchTo(reader->row_context);
+	const WcKey *key = &reader->table->key;
 
-	MemoryContextReset(reader->row_context);
-	wc_key_decode(&reader->table->key, row, reader->row_values, reader->row_nulls);
-	reader->row_is_stale = false;
-	MemoryContextSwitchTo(caller);
+	if (reader->row_is_stale)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(reader->row_context);
+
+		MemoryContextReset(reader->row_context);
+		wc_key_decode(key, row, reader->row_values, reader->row_nulls);
+		reader->row_is_stale = false;
+		MemoryContextSwitchTo(caller);
+	}
+	for (int i = 0; i < key->nparts; i++)
+	{
+		int index = key->parts[i].attnum - 1;
+
+		slot->tts_values[index] = reader->row_values[index];
+		slot->tts_isnull[index] = false;
+	}
 }
 
 static Datum
@@ -337,8 +380,9 @@ family_name(WcReader *reader, const WcFamily *family, const WcScanCell *cell)
 	return *name;
 }
 
-static bool
-next_cell(WcReader *reader, TupleTableSlot *slot)
+/* A slot that it refills still has the NULLs and the key of the tuple before. */
+static inline bool
+next_cell(WcReader *reader, TupleTableSlot *slot, bool refills)
 {
 	const WcTable *table = reader->table;
 	const WcScanCell *cell = next_version(reader);
@@ -347,29 +391,24 @@ next_cell(WcReader *reader, TupleTableSlot *slot)
 	if (cell == NULL)
 		return false;
 	family = reader->seeker.families[cell->family];
-	reader->id = (WcRowId){cell->row, family, cell->qualifier, cell->ts};
+	reader->cell = cell;
 
-	if (reader->row_is_stale && reader->wants_key)
-		decode_row_key(reader, cell->row);
-	memset(slot->tts_isnull, true, table->ncolumns);
-	for (int i = 0; reader->wants_key && i < table->key.nparts; i++)
-	{
-		int index = table->key.parts[i].attnum - 1;
-
-		slot->tts_values[index] = reader->row_values[index];
-		slot->tts_isnull[index] = false;
-	}
+	if (unlikely(!refills))
+		memset(slot->tts_isnull, true, table->ncolumns);
+	if (reader->wants_key && (reader->row_is_stale || !refills))
+		set_row_key(reader, cell->row, slot);
 	if (reader->wants_family)
 		set_column(slot, table->family_column, family_name(reader, family, cell));
 	if (reader->wants_qualifier)
 		set_column(slot, table->qualifier_column,
-				   decode(reader, cell, table->qualifier_column, &table->qualifier_column->codec,
-						  cell->qualifier));
+				   decode_for_tuple(reader, cell, table->qualifier_column,
+									&table->qualifier_column->codec, cell->qualifier, false));
 	if (reader->wants_ts)
 		set_column(slot, table->ts_column, wc_ts_to_datum(table->ts_column->codec.type, cell->ts));
 	if (reader->wants_value)
 		set_column(slot, table->value_column,
-				   decode(reader, cell, table->value_column, family->value_codec, cell->value));
+				   decode_for_tuple(reader, cell, table->value_column, family->value_codec,
+									cell->value, cell->value_is_plain));
 	if (reader->wants_version)
 		set_column(slot, table->version_column,
 				   Int32GetDatum((int32) Min(cell->version, PG_INT32_MAX)));
@@ -427,26 +466,38 @@ void
 wc_reader_seek(WcReader *reader, WcRange rows)
 {
 	reader->ahead = NULL;
+	reader->filled = NULL;
 	wc_seeker_seek(&reader->seeker, reader->selection, rows);
 }
 
 bool
 wc_reader_next(WcReader *reader, TupleTableSlot *slot)
 {
-	ExecClearTuple(slot);
-	if (!(reader->table->layout == WC_LAYOUT_ROWS ? next_row(reader, slot)
-												  : next_cell(reader, slot)))
+	/* Unless the executor has cleared or materialized it, the slot needs only new values. */
+	bool refills = slot == reader->filled && !TTS_EMPTY(slot) && !TTS_SHOULDFREE(slot);
+
+	if (unlikely(!refills))
+		ExecClearTuple(slot);
+	reader->short_datums_end = reader->short_datums;
+	if (unlikely(!(reader->table->layout == WC_LAYOUT_ROWS ? next_row(reader, slot)
+														   : next_cell(reader, slot, refills))))
+	{
+		ExecClearTuple(slot);
 		return false;
-	ExecStoreVirtualTuple(slot);
+	}
+	if (unlikely(!refills))
+		reader->filled = ExecStoreVirtualTuple(slot);
 	return true;
 }
 
 WcRowId
 wc_reader_row_id(const WcReader *reader)
 {
+	const WcScanCell *cell = reader->cell;
+
 	if (reader->table->layout == WC_LAYOUT_ROWS)
 		return (WcRowId){.row = wc_bytes(reader->row.data, reader->row.len)};
-	return reader->id;
+	return (WcRowId){cell->row, reader->seeker.families[cell->family], cell->qualifier, cell->ts};
 }
 
 static WcRangeSet

@@ -37,7 +37,7 @@ extern void wc_reader_seek(WcReader *reader, WcRange rows);
 /* At the end, clears the slot and returns false. */
 extern bool wc_reader_next(WcReader *reader, TupleTableSlot *slot);
 
-/* Names the tuple just stored, and lasts as long as it does. */
+/* Names the tuple just stored, and lasts as long as it does. Not with as_of. */
 extern WcRowId wc_reader_row_id(const WcReader *reader);
 
 /* Reads one row, or one version in layout cells, as a snapshot sees it. Replaces the selection. */

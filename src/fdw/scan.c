@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
+#include "miscadmin.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
@@ -26,6 +27,8 @@ typedef struct Scanning
 	WcScanCounts workers;
 } Scanning;
 
+static TupleTableSlot *exec_plain_scan(PlanState *node);
+
 static void
 begin_foreign_scan(ForeignScanState *node, int eflags)
 {
@@ -37,9 +40,13 @@ begin_foreign_scan(ForeignScanState *node, int eflags)
 	if ((eflags & EXEC_FLAG_EXPLAIN_ONLY) == 0)
 		scan->row_ids = wc_rowid_begin(node, scan->pushed.options.attrs);
 	node->fdw_state = scan;
+
+	if (node->ss.ps.qual == NULL && node->ss.ps.ps_ProjInfo == NULL && !plan->fsSystemCol &&
+		node->ss.ps.state->es_epq_active == NULL)
+		node->ss.ps.ExecProcNode = exec_plain_scan;
 }
 
-static void
+static pg_noinline void
 start(ForeignScanState *node, Scanning *scan)
 {
 	EState *estate = node->ss.ps.state;
@@ -63,7 +70,7 @@ start(ForeignScanState *node, Scanning *scan)
 	scan->started = true;
 }
 
-static TupleTableSlot *
+static inline TupleTableSlot *
 iterate_foreign_scan(ForeignScanState *node)
 {
 	Scanning *scan = node->fdw_state;
@@ -88,6 +95,22 @@ iterate_foreign_scan(ForeignScanState *node)
 
 		slot->tts_tid = wc_rowid_assign(scan->row_ids, &id);
 	}
+	return slot;
+}
+
+/* All that ExecForeignScan() does for a node with no condition, projection or recheck. */
+static TupleTableSlot *
+exec_plain_scan(PlanState *node)
+{
+	MemoryContext context = node->ps_ExprContext->ecxt_per_tuple_memory;
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	TupleTableSlot *slot;
+
+	CHECK_FOR_INTERRUPTS();
+	if (!context->isReset)
+		MemoryContextReset(context);
+	slot = iterate_foreign_scan((ForeignScanState *) node);
+	MemoryContextSwitchTo(caller);
 	return slot;
 }
 

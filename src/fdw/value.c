@@ -67,6 +67,10 @@ wc_codec_init(WcCodec *codec, Oid type, int32 typmod, WcEncoding encoding)
 		codec->width = calls->base_typmod < 0 ? SIZE_MAX : (size_t) calls->base_typmod - VARHDRSZ;
 	else
 		codec->width = Max(get_typlen(codec->base_type), 0);
+	if (type == codec->base_type && codec->path == WC_CODEC_BYTEA)
+		codec->verbatim = SIZE_MAX;
+	else if (type == codec->base_type && codec->path == WC_CODEC_TEXT)
+		codec->verbatim = codec->width;
 
 	bool binary = codec->path == WC_CODEC_BIG_ENDIAN || codec->path == WC_CODEC_SEND_RECEIVE;
 
@@ -146,7 +150,8 @@ wc_value_encode(const WcCodec *codec, Datum value, StringInfo scratch)
 bool
 wc_value_is_text(WcBytes bytes)
 {
-	return wc_bytes_are_ascii(bytes) || pg_verifymbstr((const char *) bytes.data, (int) bytes.len, true);
+	return wc_bytes_are_ascii(bytes) ||
+		   pg_verifymbstr((const char *) bytes.data, (int) bytes.len, true);
 }
 
 static bool

@@ -37,6 +37,7 @@ typedef struct WcCodec
 	int32 typmod;
 	Oid base_type;
 	WcEncoding encoding;
+	size_t verbatim; /* ASCII shorter than this is the contents of its own datum */
 
 	/* private */
 	WcCodecPath path;

@@ -21,9 +21,9 @@
 
 #define CACHE_BYTES ((size_t) 16 * 1024 * 1024)
 #define MANIFEST_BYTES ((size_t) 64 * 1024)
-#define BLOCK_CELLS 1024
-#define PAGE_BYTES 8192
-#define PARTITION_BLOCKS 128
+#define BLOCK_CELLS 2048
+#define PAGE_BYTES 10240
+#define PARTITION_BLOCKS 64
 
 int wc_setting_write_buffer = 65536;
 int wc_setting_workers = 2;

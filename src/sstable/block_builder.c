@@ -5,13 +5,17 @@
 #include "sstable/block_builder.h"
 
 /* Long keys or values end a block early, but not so early that the index repeats most keys. */
-#define KEY_BYTES_PER_CELL 8
+#define KEY_BYTES_PER_CELL 4
 #define PAGES_PER_BLOCK 64
 #define MIN_CELLS 16
+
+/* History is seldom looked up, so it trades the cost of that for better compression. */
+#define HISTORY_PAGE_FACTOR 4
 
 typedef struct StreamBuilder
 {
 	WcBuffer page;
+	size_t page_bytes;
 	WcNumbers lengths;
 	WcNumbers first_values; /* of the written pages, and of the open one */
 	WcNumbers offsets;
@@ -62,6 +66,8 @@ wc_block_builder_create(WcArena *arena, WcChunkWriter *chunks, const WcSstableOp
 	for (int i = 0; i < WC_STREAMS; i++)
 	{
 		builder->streams[i].page.arena = arena;
+		builder->streams[i].page_bytes =
+			(size_t) options->page_bytes * (i == WC_STREAM_HISTORY ? HISTORY_PAGE_FACTOR : 1);
 		wc_vector_push(arena, &builder->streams[i].first_values, 0);
 	}
 
@@ -113,12 +119,12 @@ write_page(WcBlockBuilder *builder, StreamBuilder *stream, WcBytes page)
 static void
 add_value(WcBlockBuilder *builder, StreamBuilder *stream, WcBytes value)
 {
-	if (stream->page.len + value.len > builder->options.page_bytes)
+	if (stream->page.len + value.len > stream->page_bytes)
 		write_page(builder, stream, wc_buffer_bytes(&stream->page));
 
 	wc_vector_push(builder->arena, &stream->lengths, value.len);
 	builder->value_bytes += value.len;
-	if (value.len > builder->options.page_bytes)
+	if (value.len > stream->page_bytes)
 		write_page(builder, stream, value);
 	else
 		wc_put_raw(&stream->page, value);
