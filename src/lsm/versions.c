@@ -42,7 +42,7 @@ note_delete(WcVersions *versions, WcDelete delete)
 		wc_vector_push(versions->arena, &versions->deletes, delete);
 
 	/* Without counts it matters only whether a version died, not when, so this takes no memory. */
-	if (versions->counting || delete.span.low != delete.span.high)
+	if (versions->counting || versions->trims_lost || delete.span.low != delete.span.high)
 		wc_timeline_add_delete(&versions->timeline, delete.seq, delete.span);
 	else if (versions->exact_ts != delete.span.high || versions->exact_seq < delete.seq)
 	{
@@ -221,8 +221,15 @@ wc_versions_lost(WcVersions *versions, const WcCell *cell, WcSpan *span)
 	descend_to(versions, cell->ts);
 	span->low = WC_MAX(span->low, cutoff_since(versions, cell->seq));
 
-	/* The deletes are in descending order of their upper ends. */
+	/* The deletes are in descending order of their upper ends. Most spans need not go through them.
+	 */
 	deletes = versions->deletes.items;
+	if (first_covering(versions, span->high, cell->seq) == WC_SEQ_END)
+		return span->low <= span->high;
+	if (wc_vector_last(&versions->deletes)->span.high >= span->high &&
+		first_covering(versions, span->low, cell->seq) != WC_SEQ_END)
+		return false;
+
 	for (size_t i = versions->deletes.count; i-- > 0;)
 		if (covers(&deletes[i], cell->seq, span->low))
 			span->low = deletes[i].span.high + 1;
