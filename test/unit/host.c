@@ -1,0 +1,378 @@
+/*
+ * Implements base/host.h, but for the arenas.
+ */
+#include "host.h"
+
+#include <stdio.h>
+
+#include "arena.h"
+#include "disk.h"
+
+#define MAX_TRANSACTIONS 100000
+#define MAX_SNAPSHOTS 64
+
+/* In the order in which they must be taken. */
+typedef enum Rank
+{
+	RANK_DIRECTORY,
+	RANK_WRITE,
+	RANK_MANIFEST,
+	RANK_STATE,
+	RANK_POOL,
+	RANKS
+} Rank;
+
+typedef struct Transaction
+{
+	WcOutcome outcome;
+	uint64_t commit;   /* its place among the commits */
+	uint64_t began_at; /* in the disk's journal */
+	int64_t time;
+} Transaction;
+
+typedef struct HeldSnapshot
+{
+	Snapshot snapshot;
+	WcHorizon horizon;
+	size_t index;
+} HeldSnapshot;
+
+Host host;
+
+static WcEngineOptions engine_options;
+static jmp_buf *on_error;
+static jmp_buf *on_crash;
+static Failure last_failure;
+static WcLock *held_locks[RANKS];
+static int nlocks;
+
+static Transaction transactions[MAX_TRANSACTIONS];
+static uint64_t next_xid;
+static uint64_t first_running; /* none before it is */
+static uint64_t commits;
+static HeldSnapshot *snapshots[MAX_SNAPSHOTS];
+static size_t nsnapshots;
+
+static void
+release_locks(void)
+{
+	memset(held_locks, 0, sizeof(held_locks));
+	nlocks = 0;
+}
+
+static void
+renew_memory(void)
+{
+	on_error = on_crash = NULL;
+	release_locks();
+	if (host.arena != NULL)
+		wc_arena_destroy(host.arena);
+	host.arena = wc_arena_create(NULL);
+	host.shared =
+		wc_shared_init(wc_alloc(host.arena, wc_shared_size(&engine_options)), &engine_options);
+}
+
+void
+host_start(const WcEngineOptions *options)
+{
+	host = (Host){.arena = host.arena, .now = 1000};
+	engine_options = *options;
+	renew_memory();
+	disk_format();
+	next_xid = first_running = 1;
+	commits = 0;
+}
+
+void
+host_restart(bool crashed)
+{
+	uint64_t replay_position;
+
+	renew_memory();
+	for (; first_running < next_xid; first_running++)
+		if (transactions[first_running].outcome == WC_RUNNING)
+			transactions[first_running].outcome = WC_ABORTED;
+	if (!crashed)
+	{
+		disk_flush_journal();
+		return;
+	}
+
+	/* The ids that the journal lost are issued again. */
+	replay_position = disk_crash();
+	while (next_xid > 1 && transactions[next_xid - 1].outcome == WC_ABORTED &&
+		   transactions[next_xid - 1].began_at >= replay_position)
+		first_running = --next_xid;
+}
+
+WcEngine *
+host_connect(void)
+{
+	return wc_engine_create(wc_arena_create(host.arena), host.shared);
+}
+
+bool
+host_crashes(void (*work)(void *argument), void *argument)
+{
+	jmp_buf landing;
+
+	if (setjmp(landing) != 0)
+		return true;
+	on_crash = &landing;
+	work(argument);
+	on_crash = NULL;
+	return false;
+}
+
+Failure
+host_try(WcEngine *engine, void (*work)(void *argument), void *argument)
+{
+	jmp_buf landing;
+
+	if (setjmp(landing) != 0)
+	{
+		wc_engine_after_error(engine);
+		return last_failure;
+	}
+	on_error = &landing;
+	work(argument);
+	on_error = NULL;
+	check(nlocks == 0, "a lock was left held");
+	return FAILURE_NONE;
+}
+
+void
+host_fail(Failure failure, const char *message)
+{
+	jmp_buf *landing = failure == FAILURE_CRASH ? on_crash : on_error;
+
+	check(landing != NULL, "unexpected error: %s", message);
+	snprintf(host.message, sizeof(host.message), "%s", message);
+	last_failure = failure;
+	on_error = NULL;
+	release_locks();
+	longjmp(*landing, 1);
+}
+
+void
+wc_raise(WcErrorClass error_class, const char *format, ...)
+{
+	char message[sizeof(host.message)];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	host.error_class = error_class;
+	host_fail(FAILURE_RAISED, message);
+}
+
+bool
+host_fault_strikes(Call call)
+{
+	if (on_error == NULL || !(host.fault.calls & call) || host.fault.countdown == 0 ||
+		--host.fault.countdown > 0)
+		return false;
+	if (host.fault.failure == FAILURE_CRASH)
+		host_fail(FAILURE_CRASH, "crash");
+	return true;
+}
+
+static void
+overlap(void)
+{
+	jmp_buf *landing = on_error;
+
+	if (host.overlap == NULL || landing == NULL || nlocks > 0)
+		return;
+	on_error = NULL;
+	host.overlap();
+	on_error = landing;
+}
+
+void
+host_call(Call call)
+{
+	if (call != CALL_MEMORY)
+		overlap();
+	if (host_fault_strikes(call))
+		host_fail(FAILURE_INJECTED, "injected fault");
+}
+
+void
+wc_check_interrupts(void)
+{
+	host_call(CALL_INTERRUPT);
+}
+
+void
+wc_pause(void)
+{
+	jmp_buf *landing = on_error;
+	bool goes_on;
+
+	check(nlocks == 0, "pausing with a lock held");
+	check(host.pause != NULL, "pausing with no one to wait for");
+	on_error = NULL;
+	goes_on = host.pause();
+	on_error = landing;
+	if (!goes_on)
+		host_fail(FAILURE_INJECTED, "cancelled");
+	host_call(CALL_INTERRUPT);
+}
+
+void
+wc_wake_workers(void)
+{
+}
+
+bool
+wc_replay_progress(uint64_t storage, uint64_t *progress)
+{
+	return false;
+}
+
+void
+wc_snapshots_outdated(uint64_t database, uint64_t xid)
+{
+}
+
+int64_t
+wc_now(void)
+{
+	return host.now;
+}
+
+static Rank
+rank_of(const WcLock *lock)
+{
+	size_t offset = ((uintptr_t) lock - (uintptr_t) host.shared->slots) % sizeof(WcSlot);
+
+	if (lock == &host.shared->directory_lock)
+		return RANK_DIRECTORY;
+	if (lock == &host.shared->pool.lock)
+		return RANK_POOL;
+	if (offset == offsetof(WcSlot, write_lock))
+		return RANK_WRITE;
+	if (offset == offsetof(WcSlot, manifest_lock))
+		return RANK_MANIFEST;
+	check(offset == offsetof(WcSlot, state_lock), "a lock has no place in the order");
+	return RANK_STATE;
+}
+
+void
+wc_lock_init(WcLock *lock)
+{
+	lock->opaque[0] = (uintptr_t) lock;
+}
+
+void
+wc_lock_exclusive(WcLock *lock)
+{
+	Rank rank = rank_of(lock);
+
+	overlap();
+	check(lock->opaque[0] == (uintptr_t) lock, "lock %d was not initialized", rank);
+	for (Rank other = rank; other < RANKS; other++)
+		check(held_locks[other] == NULL, "lock %d is taken while lock %d is held", rank, other);
+	held_locks[rank] = lock;
+	nlocks++;
+}
+
+void
+wc_lock_shared(WcLock *lock)
+{
+	wc_lock_exclusive(lock);
+}
+
+void
+wc_unlock(WcLock *lock)
+{
+	Rank rank = rank_of(lock);
+
+	check(held_locks[rank] == lock, "lock %d is not held", rank);
+	held_locks[rank] = NULL;
+	nlocks--;
+	overlap();
+}
+
+uint64_t
+host_begin(void)
+{
+	check(next_xid < MAX_TRANSACTIONS, "too many transactions");
+	transactions[next_xid] = (Transaction){WC_RUNNING, UINT64_MAX, disk_position(), host.now};
+	return next_xid++;
+}
+
+void
+host_end(uint64_t xid, bool commit)
+{
+	transactions[xid].outcome = commit ? WC_COMMITTED : WC_ABORTED;
+	if (commit)
+	{
+		transactions[xid].commit = commits++;
+		disk_flush_journal();
+	}
+	while (first_running < next_xid && transactions[first_running].outcome != WC_RUNNING)
+		first_running++;
+}
+
+WcOutcome
+wc_transaction_outcome(uint64_t xid)
+{
+	check(xid > 0 && xid < next_xid, "transaction %" PRIu64 " was never started", xid);
+	overlap();
+	return transactions[xid].outcome;
+}
+
+WcHorizon
+wc_horizon(void)
+{
+	WcHorizon horizon = {first_running, host.now};
+
+	if (first_running < next_xid)
+		horizon.time = transactions[first_running].time;
+	for (size_t i = 0; i < nsnapshots; i++)
+	{
+		horizon.xid = WC_MIN(horizon.xid, snapshots[i]->horizon.xid);
+		horizon.time = WC_MIN(horizon.time, snapshots[i]->horizon.time);
+	}
+	return horizon;
+}
+
+bool
+host_snapshot_sees(const Snapshot *snapshot, uint64_t xid)
+{
+	return transactions[xid].commit < snapshot->commits;
+}
+
+static bool
+sees(WcSnapshot *snapshot, uint64_t xid, bool undecided)
+{
+	check(xid < next_xid && (undecided || transactions[xid].outcome == WC_COMMITTED),
+		  "transaction %" PRIu64 " is taken as committed", xid);
+	return host_snapshot_sees((Snapshot *) snapshot, xid);
+}
+
+static void
+release_snapshot(void *memory)
+{
+	size_t index = ((HeldSnapshot *) memory)->index;
+
+	snapshots[index] = snapshots[--nsnapshots];
+	snapshots[index]->index = index;
+}
+
+Snapshot *
+host_snapshot(WcArena *arena)
+{
+	HeldSnapshot *held;
+
+	check(nsnapshots < MAX_SNAPSHOTS, "too many snapshots");
+	held = arena_alloc_resource(arena, sizeof(*held), release_snapshot);
+	*held = (HeldSnapshot){{{.xmin = first_running, .sees = sees, .time = host.now}, commits},
+						   {first_running, host.now},
+						   nsnapshots};
+	snapshots[nsnapshots++] = held;
+	return &held->snapshot;
+}

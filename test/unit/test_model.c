@@ -1,0 +1,27 @@
+/*
+ * The engine gives the answers of a plain sorted map, whatever it does with its files.
+ */
+#include "simulation.h"
+
+static void
+steps_in_turn(void **state)
+{
+	simulation_run_seeds((Simulation){.seed = 1, .steps = 400}, 100);
+}
+
+static void
+steps_that_overlap(void **state)
+{
+	simulation_run_seeds((Simulation){.seed = 1001, .steps = 200, .overlaps = true}, 100);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_teardown(steps_in_turn, simulation_teardown),
+		cmocka_unit_test_teardown(steps_that_overlap, simulation_teardown),
+	};
+
+	return cmocka_run_group_tests_name("model", tests, NULL, NULL);
+}
