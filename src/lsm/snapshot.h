@@ -32,6 +32,7 @@ wc_snapshot_sees(WcSnapshot *snapshot, uint64_t writer, uint64_t seq)
 		return false;
 	if (writer & WC_WRITER_OWN)
 		return (uint32_t) writer < snapshot->command &&
+			   /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): own writes imply a batch */
 			   !wc_seq_ranges_contain(snapshot->batch->rolled_back, seq);
 	return snapshot->sees(snapshot, writer & ~WC_WRITER_UNDECIDED, writer & WC_WRITER_UNDECIDED);
 }
