@@ -82,10 +82,14 @@ my $lost_xid = $server->query(
 	 BEGIN; CALL put('a', 'forgotten', 'two', '', 1, 'lost'); SELECT pg_current_xact_id(); COMMIT"
 );
 $server->kill_all;
+
+# Without workers, nothing reads that log until another transaction has committed under the same id.
+$server->append_conf('postgresql.conf', 'max_worker_processes = 0');
 $server->start;
 cmp_ok($server->query('SELECT pg_current_xact_id()'), '<=', $lost_xid, 'an id is issued again');
 $server->query('SELECT pg_current_xact_id();' x 3);
 equals_twin($server, 'after a commit that only the engine logged');
+$server->adjust_conf('postgresql.conf', 'max_worker_processes', undef);
 
 $server->query("SELECT widecol.compact('$_')") for @Widecol::Workload::TABLES;
 $server->restart;

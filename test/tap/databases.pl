@@ -63,6 +63,8 @@ for my $strategy ('wal_log', 'file_copy')
 table_is_whole('model', 'and is unharmed');
 $server->safe_psql('model', 'DROP FOREIGN TABLE t');
 is($server->error_of('CREATE DATABASE accepted TEMPLATE model'), '', 'until they are dropped');
+is($server->safe_psql('model', 'CREATE FOREIGN TABLE t (k int, v text) SERVER widecol; TABLE t'),
+	'', 'a new table does not show the rows of a dropped one');
 
 $server->query(
 	"CREATE TABLESPACE elsewhere LOCATION ''; ALTER DATABASE copy SET TABLESPACE elsewhere;
@@ -72,8 +74,21 @@ table_is_whole('moved', 'a database keeps its tables when it is moved and rename
 $server->lose_power;
 $server->start;
 table_is_whole('moved', 'and after a crash');
-$server->query("DROP DATABASE $_") for qw(plain model moved accepted);
-$server->holds_only([], 'dropping it frees its files');
+
+$server->misbehave(['read', '.sst', 'slow']);
+$server->safe_psql('moved', "INSERT INTO t SELECT n, 'again' FROM generate_series(1, 5000) n;" x 8);
+$server->query("DROP DATABASE $_") for qw(moved plain model accepted);
+$server->heal;
+$server->holds_only([], 'dropping it while it is being compacted frees its files');
+
+my $root = $server->data_dir . '/widecol';
+rename $root, "$root.real" and symlink "$root.real", $root or die "$root: $!";
+like(
+	$server->error_of('CREATE FOREIGN TABLE t (k int) SERVER widecol'),
+	qr/ERROR:  55000: .* must not be a symbolic link/,
+	'a directory that base backups would skip is refused'
+);
+unlink $root and rename "$root.real", $root or die "$root: $!";
 
 sub freeze_all
 {

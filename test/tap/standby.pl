@@ -5,6 +5,7 @@ use warnings;
 
 use Test::More;
 use Widecol::FaultyServer;
+use Widecol::Server qw(eventually);
 use Widecol::Workload qw(equals_twin);
 
 my $CONFLICT = '40001';
@@ -126,12 +127,22 @@ is($_->query($summary), "$rows|third|third", $_->name . ': a new one does') for 
 $old_connection->quit;
 $cascade->stop;
 
+# Replay cannot skip a record, so it stops the standby, as it does for an ordinary table.
+sub run_out_of_space
+{
+	$standby->misbehave(['write', '/', 'short']);
+	eventually(sub { !-e $standby->data_dir . '/postmaster.pid' }) or die 'replay goes on';
+	$standby->stop('fast', fail_ok => 1);
+	return $standby->heal;
+}
+
 # A standby that crashes starts again from its last restartpoint, with whatever its disk kept.
 my @crashes = (
 	'SIGKILL' => sub { $standby->kill_all },
 	'power loss' => sub { $standby->lose_power },
 	'power loss after a restartpoint' =>
 	  sub { $standby->query('CHECKPOINT'); $standby->lose_power },
+	'a full disk' => \&run_out_of_space,
 	'clean shutdown' => sub { $standby->stop }
 );
 $workload = Widecol::Workload->start($primary);
