@@ -10,6 +10,9 @@
 #include "api/dump_filter.h"
 #include "api/stream.h"
 #include "fdw/ddl.h"
+#include "fdw/parallel.h"
+#include "fdw/plan.h"
+#include "fdw/summary.h"
 #include "server/database.h"
 #include "server/horizon.h"
 #include "server/instance.h"
@@ -40,6 +43,9 @@ _PG_init(void)
 	wc_xact_init();
 	wc_database_init();
 	wc_ddl_init();
+	wc_plan_init();
+	wc_parallel_init();
+	wc_summary_init();
 	wc_stream_init();
 	wc_dump_init();
 }

@@ -18,9 +18,7 @@
 #include "api/read.h"
 #include "api/stream.h"
 #include "api/stream_scan.h"
-#include "fdw/parallel.h"
 #include "fdw/path.h"
-#include "fdw/plan.h"
 
 static set_rel_pathlist_hook_type next_set_rel_pathlist;
 
@@ -245,6 +243,4 @@ wc_stream_init(void)
 	RegisterCustomScanMethods(&wc_stream_scan_methods);
 	next_set_rel_pathlist = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = set_rel_pathlist;
-	wc_plan_init();
-	wc_parallel_init();
 }

@@ -10,6 +10,7 @@
 #include "fdw/modify.h"
 #include "fdw/plan.h"
 #include "fdw/scan.h"
+#include "fdw/summary.h"
 
 PG_FUNCTION_INFO_V1(widecol_fdw_handler);
 
@@ -20,6 +21,7 @@ widecol_fdw_handler(PG_FUNCTION_ARGS)
 
 	wc_plan_add_callbacks(routine);
 	wc_scan_add_callbacks(routine);
+	wc_summary_add_callbacks(routine);
 	wc_analyze_add_callbacks(routine);
 	wc_modify_add_callbacks(routine);
 	routine->ExecForeignTruncate = wc_ddl_truncate;

@@ -10,6 +10,7 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
+#include "utils/lsyscache.h"
 
 #include "fdw/order.h"
 #include "fdw/path.h"
@@ -234,15 +235,12 @@ wc_path_add_partial(const WcPlanner *planner, WcPathMaker maker)
 	}
 }
 
-/* Whether the filters reject every row of layout rows that has no cell in the columns they test. */
+/* Whether a row with no cell in the columns that the expressions read makes one of them NULL. */
 static bool
-requires_a_cell(const WcSubject *subject, List *filters)
+requires_a_cell(const WcSubject *subject, List *expressions)
 {
-	List *vars;
+	List *vars = find_nonnullable_vars((Node *) expressions);
 
-	if (subject->table->layout != WC_LAYOUT_ROWS || filters == NIL)
-		return false;
-	vars = find_nonnullable_vars((Node *) filters);
 	for (int i = 0; vars != NIL && i < subject->table->ncolumns; i++)
 	{
 		const WcColumn *column = &subject->table->columns[i];
@@ -252,6 +250,51 @@ requires_a_cell(const WcSubject *subject, List *filters)
 			return true;
 	}
 	return false;
+}
+
+static bool
+skips_nulls(Oid aggregate)
+{
+	static const char *const names[] = {"avg", "count", "max", "min", "stddev", "sum", "variance"};
+	const char *name = get_func_name(aggregate);
+
+	for (size_t i = 0; i < lengthof(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			return get_func_namespace(aggregate) == PG_CATALOG_NAMESPACE;
+	return false;
+}
+
+/* Whether the rows go only into aggregates that take no notice of a row without cells. */
+static bool
+only_aggregates_cells(const WcSubject *subject)
+{
+	const Query *query = subject->root->parse;
+	List *aggregates;
+	ListCell *cell;
+
+	if (!query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
+		!bms_equal(subject->root->all_baserels, subject->rel->relids))
+		return false;
+
+	aggregates = pull_var_clause(
+		(Node *) list_make2(subject->root->processed_tlist, query->havingQual),
+		PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS | PVC_INCLUDE_PLACEHOLDERS);
+	foreach (cell, aggregates)
+	{
+		const Aggref *aggregate = lfirst(cell);
+		Node *argument;
+
+		if (!IsA(aggregate, Aggref) || list_length(aggregate->args) != 1 ||
+			!skips_nulls(aggregate->aggfnoid))
+			return false;
+
+		argument = (Node *) linitial_node(TargetEntry, aggregate->args)->expr;
+		if (contain_nonstrict_functions(argument) ||
+			contain_volatile_functions((Node *) aggregate) ||
+			!requires_a_cell(subject, pull_var_clause(argument, PVC_INCLUDE_PLACEHOLDERS)))
+			return false;
+	}
+	return true;
 }
 
 WcPlanParts
@@ -283,7 +326,8 @@ wc_path_plan(const WcPlanner *planner, List *path_private, List *clauses)
 
 	options.attrs = add_attrs(subject, bms_copy(planner->attrs),
 							  (Node *) list_concat_copy(parts.filters, parts.enforced));
-	options.sparse = requires_a_cell(subject, parts.filters);
+	options.sparse = subject->table->layout == WC_LAYOUT_ROWS &&
+					 (requires_a_cell(subject, parts.filters) || only_aggregates_cells(subject));
 	options.as_of = subject->kind == WC_SUBJECT_PAST;
 	parts.private = wc_pushed_pack(subject, conditions, &options);
 	return parts;

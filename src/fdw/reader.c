@@ -490,6 +490,27 @@ wc_reader_next(WcReader *reader, TupleTableSlot *slot)
 	return true;
 }
 
+WcSummary
+wc_reader_summarize(WcReader *reader)
+{
+	WcSummary summary = {0, PG_INT64_MAX, PG_INT64_MIN};
+	const WcScanCell *cell;
+
+	if (reader->table->layout == WC_LAYOUT_ROWS)
+	{
+		while ((cell = take_cell(reader)) != NULL)
+			summary.count += cell->starts_row;
+		return summary;
+	}
+	while ((cell = next_version(reader)) != NULL)
+	{
+		summary.count++;
+		summary.min_ts = Min(summary.min_ts, cell->ts);
+		summary.max_ts = Max(summary.max_ts, cell->ts);
+	}
+	return summary;
+}
+
 WcRowId
 wc_reader_row_id(const WcReader *reader)
 {

@@ -37,6 +37,16 @@ extern void wc_reader_seek(WcReader *reader, WcRange rows);
 /* At the end, clears the slot and returns false. */
 extern bool wc_reader_next(WcReader *reader, TupleTableSlot *slot);
 
+typedef struct WcSummary
+{
+	int64 count;
+	int64 min_ts; /* in layout cells */
+	int64 max_ts;
+} WcSummary;
+
+/* Of the tuples that are left, without building them. */
+extern WcSummary wc_reader_summarize(WcReader *reader);
+
 /* Names the tuple just stored, and lasts as long as it does. Not with as_of. */
 extern WcRowId wc_reader_row_id(const WcReader *reader);
 

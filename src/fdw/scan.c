@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
+#include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -112,6 +113,25 @@ exec_plain_scan(PlanState *node)
 	slot = iterate_foreign_scan((ForeignScanState *) node);
 	MemoryContextSwitchTo(caller);
 	return slot;
+}
+
+WcSummary
+wc_scan_summarize(ForeignScanState *node)
+{
+	Scanning *scan = node->fdw_state;
+	Instrumentation *instrument = node->ss.ps.instrument;
+	MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
+	WcSummary summary;
+
+	if (instrument != NULL)
+		InstrStartNode(instrument);
+	ResetExprContext(node->ss.ps.ps_ExprContext);
+	start(node, scan);
+	summary = wc_reader_summarize(scan->reader);
+	if (instrument != NULL)
+		InstrStopNode(instrument, (double) summary.count);
+	MemoryContextSwitchTo(caller);
+	return summary;
 }
 
 static void

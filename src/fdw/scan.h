@@ -6,6 +6,11 @@
 
 #include "foreign/fdwapi.h"
 
+#include "fdw/reader.h"
+
 extern void wc_scan_add_callbacks(FdwRoutine *routine);
+
+/* In place of fetching the tuples of a node that has no condition of its own left to test. */
+extern WcSummary wc_scan_summarize(ForeignScanState *node);
 
 #endif

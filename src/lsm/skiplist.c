@@ -3,6 +3,8 @@
  */
 #include "lsm/skiplist.h"
 
+#define SEARCHES_AT_ONCE 16
+
 /* A NULL node stands for the head. */
 static inline WcLink *
 link_of(const WcSkiplist *list, const WcNode *node, int level)
@@ -57,14 +59,28 @@ compare_to_key(const WcNode *node, WcFamilyId family, const WcColumnKey *key)
 	return key ? wc_key_compare(&node_key, key) : -1;
 }
 
+static inline bool
+precedes(const WcNode *a, const WcNode *b)
+{
+	WcCell first;
+	WcCell second;
+	int order = a->family - b->family;
+
+	if (order == 0)
+		order = wc_bytes_compare(wc_node_key(a).row, wc_node_key(b).row);
+	if (order != 0)
+		return order < 0;
+
+	first = wc_node_cell(a, WC_WRITER_SETTLED);
+	second = wc_node_cell(b, WC_WRITER_SETTLED);
+	order = wc_column_compare(&first.key, &second.key);
+	return order != 0 ? order < 0 : wc_version_precedes(&first, &second);
+}
+
 bool
 wc_node_precedes(const WcNode *a, const WcNode *b)
 {
-	WcCell first = wc_node_cell(a, WC_WRITER_SETTLED);
-	WcCell second = wc_node_cell(b, WC_WRITER_SETTLED);
-	int order = compare_to_key(a, b->family, &second.key);
-
-	return order != 0 ? order < 0 : wc_version_precedes(&first, &second);
+	return precedes(a, b);
 }
 
 /* Moves the finger, the last node before the one inserted last on each level, up to node. */
@@ -79,7 +95,7 @@ move_finger(const WcSkiplist *list, WcNode **finger, const WcNode *node)
 	{
 		const WcNode *next = follow(list, finger[level], level);
 
-		if (next == NULL || !wc_node_precedes(next, node))
+		if (next == NULL || !precedes(next, node))
 		{
 			bound = next;
 			break;
@@ -93,29 +109,107 @@ move_finger(const WcSkiplist *list, WcNode **finger, const WcNode *node)
 	{
 		WcNode *next;
 
-		while ((next = follow(list, before, level)) != bound && wc_node_precedes(next, node))
+		while ((next = follow(list, before, level)) != bound && precedes(next, node))
 			before = next;
 		finger[level] = before;
 		bound = next;
 	}
 }
 
+/* The search for the place of a row's first node, which the row's other nodes follow. */
+typedef struct Search
+{
+	size_t first;
+	int level;
+	WcNode *before;
+	WcNode *next;
+	WcNode *finger[WC_SKIPLIST_HEIGHT];
+} Search;
+
+/* Makes one comparison, and starts fetching the node for the next. False once it is done. */
+static inline bool
+step_search(const WcSkiplist *list, Search *search, const WcNode *node)
+{
+	WcNode *bound = search->next;
+
+	if (bound != NULL && precedes(bound, node))
+	{
+		search->before = bound;
+		search->next = follow(list, bound, search->level);
+	}
+	else
+		do
+		{
+			search->finger[search->level] = search->before;
+			if (--search->level < 0)
+				return false;
+			search->next = follow(list, search->before, search->level);
+		} while (search->next == bound);
+
+	if (search->next != NULL)
+	{
+		__builtin_prefetch(link_of(list, search->next, search->level));
+		__builtin_prefetch(search->next->bytes);
+	}
+	return true;
+}
+
+static void
+run_searches(const WcSkiplist *list, WcNode *const *nodes, Search *searches, int count)
+{
+	for (int running = count; running > 0;)
+		for (Search *search = searches; search < searches + count; search++)
+			if (search->level >= 0 && !step_search(list, search, nodes[search->first]))
+				running--;
+}
+
+static void
+link_node(WcSkiplist *list, WcNode **finger, WcNode *node)
+{
+	move_finger(list, finger, node);
+	for (int level = 0; level < node->height; level++)
+	{
+		atomic_init(link_of(list, node, level), follow(list, finger[level], level));
+		atomic_store_explicit(link_of(list, finger[level], level), node, memory_order_release);
+		finger[level] = node;
+	}
+}
+
+static bool
+starts_row(WcNode *const *nodes, size_t index)
+{
+	return index == 0 ||
+		   !wc_bytes_equal(wc_node_key(nodes[index - 1]).row, wc_node_key(nodes[index]).row);
+}
+
+/*
+ * Nearly each step of a search misses the processor's cache, so several searches take turns while
+ * their nodes load. Rows are linked last first, which leaves the others' results true.
+ */
 void
 wc_skiplist_insert(WcSkiplist *list, WcNode *const *nodes, size_t count)
 {
-	WcNode *finger[WC_SKIPLIST_HEIGHT] = {0};
+	const int top = WC_SKIPLIST_HEIGHT - 1;
+	Search searches[SEARCHES_AT_ONCE];
 
-	for (size_t i = 0; i < count; i++)
+	while (count > 0)
 	{
-		WcNode *node = nodes[i];
+		int nsearches = 0;
 
-		move_finger(list, finger, node);
-		for (int level = 0; level < node->height; level++)
-		{
-			atomic_init(link_of(list, node, level), follow(list, finger[level], level));
-			atomic_store_explicit(link_of(list, finger[level], level), node, memory_order_release);
-			finger[level] = node;
-		}
+		for (size_t i = count; i-- > 0 && nsearches < SEARCHES_AT_ONCE;)
+			if (starts_row(nodes, i))
+			{
+				Search *search = &searches[nsearches++];
+
+				search->first = i;
+				search->level = top;
+				search->before = NULL;
+				search->next = follow(list, NULL, top);
+			}
+		run_searches(list, nodes, searches, nsearches);
+		for (Search *search = searches; search < searches + nsearches; count = search++->first)
+			for (size_t i = search->first; i < count; i++)
+				link_node(list, search->finger, nodes[i]);
 	}
 }
 

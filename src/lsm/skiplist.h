@@ -100,7 +100,7 @@ extern WcNode *wc_node_build(void *memory, int height, WcFamilyId family, const 
 
 extern bool wc_node_precedes(const WcNode *a, const WcNode *b);
 
-/* The nodes must be in order, which lets each search start where the last one ended. */
+/* The nodes must be in order. */
 extern void wc_skiplist_insert(WcSkiplist *list, WcNode *const *nodes, size_t count);
 
 /* NULL if there is no such node. The result may belong to another family. */
