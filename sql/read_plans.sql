@@ -106,7 +106,7 @@ EXPLAIN (COSTS OFF) SELECT count(*), sum(n) FROM items WHERE k > 100;
 SELECT count(*), sum(n) FROM items WHERE k > 100;
 SELECT count(*), count(DISTINCT k) FROM cells WHERE qualifier = 'n';
 SELECT total(p, 'Workers Launched') > 0, total(p, 'Cells Read'), total(p, 'Seeks') > 2
-FROM plan_of('SELECT count(*) FROM cells', 'ANALYZE') p;
+FROM plan_of('SELECT count(k) FROM cells', 'ANALYZE') p;
 EXPLAIN (COSTS OFF) SELECT k FROM items WHERE n % 20000 = 0 ORDER BY k DESC;
 SELECT k FROM items WHERE n % 20000 = 0 ORDER BY k DESC;
 SET enable_material = off;
@@ -114,7 +114,7 @@ SELECT id, c FROM picks LEFT JOIN (SELECT count(*) FROM parted WHERE v % 2 = 0) 
 RESET enable_material;
 
 -- Workers cannot see a transaction's own writes, even under a plan made before them.
-PREPARE counted AS SELECT count(*) FROM items;
+PREPARE counted AS SELECT count(k) FROM items;
 PREPARE joined AS SELECT count(i.n) FROM parted p JOIN items i ON i.k = -p.k;
 EXECUTE counted;
 EXECUTE joined;

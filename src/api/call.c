@@ -13,6 +13,7 @@
 
 #include "api/argument.h"
 #include "api/call.h"
+#include "fdw/short.h"
 
 /* A cell result. That of versions() is the last two. */
 static const struct
@@ -42,6 +43,8 @@ struct WcCall
 	MemoryContext table_context; /* holds the seeker */
 	WcSeeker seeker;
 	int64 rows_left;
+	const TupleTableSlot *filled; /* with the last cell, so its NULLs are in place */
+	WcShortStrings strings;
 };
 
 static const WcTable *
@@ -311,8 +314,8 @@ wc_call_start(WcCall *call, FunctionCallInfo fcinfo, WcSelection *selection)
 		start_cells(call, fcinfo, selection);
 }
 
-static Datum
-string_field(const WcCall *call, const WcScanCell *cell, WcBytes bytes)
+static pg_noinline Datum
+allocated_string(const WcCall *call, const WcScanCell *cell, WcBytes bytes)
 {
 	WcCellRef ref;
 
@@ -322,23 +325,34 @@ string_field(const WcCall *call, const WcScanCell *cell, WcBytes bytes)
 	return PointerGetDatum(wc_value_to_text(bytes, &ref));
 }
 
-static Datum
-cell_field(const WcCall *call, const WcScanCell *cell, WcRole role)
+static inline Datum
+string_field(WcCall *call, const WcScanCell *cell, WcBytes bytes, bool plain)
 {
+	Datum datum = wc_short_string(&call->strings, bytes, plain);
+
+	return likely(datum != 0) ? datum : allocated_string(call, cell, bytes);
+}
+
+static inline Datum
+cell_field(WcCall *call, const WcScanCell *cell, WcRole role)
+{
+	const char *family;
+
 	switch (role)
 	{
 		case WC_ROLE_KEY:
-			return PointerGetDatum(call->function.raw
-									   ? wc_value_to_bytea(cell->row)
-									   : wc_key_to_text(&call->table->key, cell->row));
+			return call->function.raw
+					   ? string_field(call, cell, cell->row, false)
+					   : PointerGetDatum(wc_key_to_text(&call->table->key, cell->row));
 		case WC_ROLE_FAMILY:
-			return CStringGetTextDatum(call->seeker.families[cell->family]->name);
+			family = call->seeker.families[cell->family]->name;
+			return string_field(call, cell, wc_bytes(family, strlen(family)), false);
 		case WC_ROLE_QUALIFIER:
-			return string_field(call, cell, cell->qualifier);
+			return string_field(call, cell, cell->qualifier, false);
 		case WC_ROLE_TS:
 			return Int64GetDatum(cell->ts);
 		default:
-			return string_field(call, cell, cell->value);
+			return string_field(call, cell, cell->value, cell->value_is_plain);
 	}
 }
 
@@ -350,18 +364,24 @@ wc_call_next(WcCall *call, TupleTableSlot *slot)
 	if (call->reader != NULL)
 		return wc_reader_next(call->reader, slot);
 
-	ExecClearTuple(slot);
 	cell = call->rows_left >= 0 ? wc_seeker_next(&call->seeker) : NULL;
 	if (cell == NULL || (cell->starts_row && --call->rows_left < 0))
-		return false;
-
-	for (int i = 0; i < call->shape->ncolumns; i++)
 	{
-		slot->tts_isnull[i] = !bms_is_member(i + 1, call->options.attrs);
+		ExecClearTuple(slot);
+		return false;
+	}
+
+	if (unlikely(slot != call->filled || TTS_EMPTY(slot) || TTS_SHOULDFREE(slot)))
+	{
+		ExecClearTuple(slot);
+		for (int i = 0; i < call->shape->ncolumns; i++)
+			slot->tts_isnull[i] = !bms_is_member(i + 1, call->options.attrs);
+		call->filled = ExecStoreVirtualTuple(slot);
+	}
+	call->strings.used = 0;
+	for (int i = 0; i < call->shape->ncolumns; i++)
 		if (!slot->tts_isnull[i])
 			slot->tts_values[i] = cell_field(call, cell, call->shape->columns[i].role);
-	}
-	ExecStoreVirtualTuple(slot);
 	return true;
 }
 

@@ -8,12 +8,11 @@
 
 #include "fdw/member.h"
 #include "fdw/reader.h"
+#include "fdw/short.h"
 #include "fdw/ts.h"
 
 /* Layout rows tags a cell with the number of the column that shows it, or with this. */
 #define TAG_UNSHOWN 0
-
-#define SHORT_DATUMS_SIZE 1024
 
 struct WcReader
 {
@@ -36,10 +35,6 @@ struct WcReader
 	const WcScanCell *cell;       /* layout cells: of the last tuple */
 	const TupleTableSlot *filled; /* with the last tuple since the seek */
 
-	/* The tuple's short strings, which so need no allocation. */
-	char *short_datums_end;
-	char short_datums[SHORT_DATUMS_SIZE];
-
 	/* layout rows */
 	StringInfoData row;
 
@@ -50,6 +45,8 @@ struct WcReader
 	bool *row_nulls;
 	MemoryContext row_context;
 	bool row_is_stale;
+
+	WcShortStrings strings;
 };
 
 /* The jsonb column whose members are arriving. */
@@ -88,21 +85,9 @@ static pg_attribute_always_inline Datum
 decode_for_tuple(WcReader *reader, const WcScanCell *cell, const WcColumn *column,
 				 const WcCodec *codec, WcBytes bytes, bool plain)
 {
-	char *datum = reader->short_datums_end;
+	Datum datum = bytes.len < codec->verbatim ? wc_short_string(&reader->strings, bytes, plain) : 0;
 
-	if (bytes.len >= Min(codec->verbatim, VARATT_SHORT_MAX) ||
-		datum + VARATT_SHORT_MAX > reader->short_datums + SHORT_DATUMS_SIZE ||
-		!(plain || wc_bytes_are_ascii(bytes)))
-		return decode(reader, cell, column, codec, bytes);
-
-	/* A copy of fixed size has no branch on the length to mispredict. */
-	if (likely(plain && bytes.len <= WC_PLAIN_SLACK))
-		memcpy(datum + VARHDRSZ_SHORT, bytes.data, WC_PLAIN_SLACK);
-	else
-		memcpy(datum + VARHDRSZ_SHORT, bytes.data, bytes.len);
-	SET_VARSIZE_SHORT(datum, VARHDRSZ_SHORT + bytes.len);
-	reader->short_datums_end += VARHDRSZ_SHORT + bytes.len;
-	return PointerGetDatum(datum);
+	return likely(datum != 0) ? datum : decode(reader, cell, column, codec, bytes);
 }
 
 static _Noreturn void
@@ -478,7 +463,7 @@ wc_reader_next(WcReader *reader, TupleTableSlot *slot)
 
 	if (unlikely(!refills))
 		ExecClearTuple(slot);
-	reader->short_datums_end = reader->short_datums;
+	reader->strings.used = 0;
 	if (unlikely(!(reader->table->layout == WC_LAYOUT_ROWS ? next_row(reader, slot)
 														   : next_cell(reader, slot, refills))))
 	{

@@ -7,7 +7,6 @@
 #define MAX_AVERAGE_WIDTH 64
 
 #define NOT_SELECTED (-1)
-#define NOT_KNOWN (-2)
 
 _Static_assert(WC_PLAIN_SLACK <= WC_CHUNK_SLACK, "a page must have the slack that scans promise");
 
@@ -38,7 +37,7 @@ find_end(const WcSstableCursor *source, WcBytes bound)
 	return WC_MIN(wc_block_columns(block, end - 1).end, whole);
 }
 
-static int
+static inline int
 find_range(const WcStreak *streak, uint64_t name)
 {
 	const WcFamilySelection *selection = streak->rules.selection;
@@ -63,15 +62,29 @@ find_range(const WcStreak *streak, uint64_t name)
 }
 
 static inline int
-range_of(WcStreak *streak, uint64_t name)
+range_of(const WcStreak *streak, uint64_t name)
 {
 	if (streak->rules.selects_all)
 		return name >= WC_AREA_COLUMN ? 0 : NOT_SELECTED;
-	if (name >= streak->choices.count)
-		return find_range(streak, name);
-	if (streak->choices.items[name] == NOT_KNOWN)
-		streak->choices.items[name] = find_range(streak, name);
-	return streak->choices.items[name];
+	return name < streak->choices.count ? streak->choices.items[name] : find_range(streak, name);
+}
+
+/* Passes the columns that are known not to be selected. */
+static uint32_t
+skip_unselected(const WcStreak *streak, uint32_t column)
+{
+	const WcPacked names = streak->source->block.names;
+	const int *choices = streak->choices.items;
+	size_t nchoices = streak->choices.count;
+
+	for (uint32_t end = streak->end; column < end; column++)
+	{
+		uint64_t name = wc_packed_get(&names, column);
+
+		if (name >= nchoices || choices[name] != NOT_SELECTED)
+			break;
+	}
+	return column;
 }
 
 static inline void
@@ -130,14 +143,18 @@ enter_column(WcStreak *streak, uint64_t name, int range)
 static inline bool
 find_column(WcStreak *streak, uint32_t column)
 {
-	const WcPacked names = streak->source->block.names;
 	uint32_t end = streak->end;
 
 	for (; column < end; column++)
 	{
-		uint64_t name = wc_packed_get(&names, column);
-		int range = range_of(streak, name);
+		uint64_t name;
+		int range;
 
+		if (streak->choices.count > 0 && !streak->rules.every_row &&
+			(column = skip_unselected(streak, column)) == end)
+			break;
+		name = wc_packed_get(&streak->source->block.names, column);
+		range = range_of(streak, name);
 		if (range == NOT_SELECTED && !streak->rules.every_row)
 			continue;
 		enter_row_of(streak, column);
@@ -166,6 +183,7 @@ wc_streak_begin(WcStreak *streak, WcSstableCursor *source, WcBytes bound)
 	if (streak->end <= source->column)
 		return false;
 
+	streak->source = source;
 	streak->filters = (block->flags & WC_BLOCK_HAS_NON_VERSIONS) || rules->min_ts != WC_TS_MIN ||
 					  rules->max_ts != WC_TS_END;
 	streak->limit = (uint32_t) WC_MIN(limit, UINT32_MAX);
@@ -181,10 +199,10 @@ wc_streak_begin(WcStreak *streak, WcSstableCursor *source, WcBytes bound)
 
 		wc_vector_reserve(streak->context->arena, &streak->choices, count);
 		for (; streak->choices.count < count; streak->choices.count++)
-			streak->choices.items[streak->choices.count] = NOT_KNOWN;
+			streak->choices.items[streak->choices.count] =
+				find_range(streak, streak->choices.count);
 	}
 
-	streak->source = source;
 	streak->cell_end = 0;
 	find_column(streak, source->column);
 	return true;

@@ -49,7 +49,7 @@ typedef struct WcStreak
 	uint64_t nreturned;
 	int64_t last_ts;
 
-	WC_VECTOR(int) choices; /* by the block's names: a selected range, once that is known */
+	WC_VECTOR(int) choices; /* by the block's names: the selected range, if worked out */
 } WcStreak;
 
 /*
