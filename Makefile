@@ -17,8 +17,7 @@ ENGINE_LIBS = -llz4 -lzstd -lxxhash
 
 PG_CPPFLAGS = -Isrc -isystem $(includedir_server)
 
-# A tuple passes through several small modules, so calls between them must be open to inlining.
-PG_CFLAGS = $(LANGUAGE_FLAGS) -flto=auto -fno-semantic-interposition
+PG_CFLAGS = $(LANGUAGE_FLAGS) -fno-semantic-interposition
 SHLIB_LINK = $(ENGINE_LIBS)
 
 # JIT has nothing to inline from a wrapper, and bitcode would need the server's own clang.
