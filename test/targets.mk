@@ -112,7 +112,30 @@ $(UNIT:%=$(BUILD)/unit/test_%): $(BUILD)/unit/%: $(call unit_objects,test/unit/%
 test-unit: $(patsubst %,$(BUILD)/unit/test_%,$(call chosen,$(UNIT)))
 	@status=0; for program in $^; do $$program || status=1; done; exit $$status
 
-C_FILES = $(wildcard src/*.[ch] src/*/*.[ch] test/unit/*.[ch] test/tap/*.c)
+# The decoders under libFuzzer. test-fuzz is short and seeded; fuzz keeps its corpus.
+FUZZ_FLAGS = $(UNIT_FLAGS) -fsanitize=fuzzer-no-link
+FUZZ_OBJECTS = $(patsubst %.c,$(BUILD)/fuzz/%.o,test/fuzz/decoders.c $(UNIT_SHARED))
+FUZZ = $(BUILD)/fuzz/decoders -timeout=60 -artifact_prefix=$(BUILD)/fuzz/
+.PHONY: test-fuzz fuzz
+
+$(FUZZ_OBJECTS): $(BUILD)/fuzz/%.o: %.c
+	@mkdir -p $(@D)
+	clang $(FUZZ_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/fuzz/decoders: $(FUZZ_OBJECTS)
+	clang $(UNIT_FLAGS) -fsanitize=fuzzer -Wl,--wrap=wc_checksum -o $@ $^ -lcmocka $(ENGINE_LIBS) -lm
+
+-include $(FUZZ_OBJECTS:.o=.d)
+
+test-fuzz: $(BUILD)/fuzz/decoders
+	@rm -rf $(BUILD)/fuzz/fresh && mkdir $(BUILD)/fuzz/fresh
+	@$(FUZZ) -verbosity=0 -print_funcs=0 -seed=1 -runs=5000 $(BUILD)/fuzz/fresh/
+
+fuzz: $(BUILD)/fuzz/decoders
+	@mkdir -p $(BUILD)/fuzz/corpus
+	$(FUZZ) -max_total_time=$(or $(DURATION),600) $(BUILD)/fuzz/corpus/
+
+C_FILES = $(wildcard src/*.[ch] src/*/*.[ch] test/unit/*.[ch] test/fuzz/*.c test/tap/*.c)
 PERL_FILES = $(wildcard test/tap/*.pl test/tap/lib/*/*.pm test/bench/*.pl test/bench/lib/*/*.pm)
 SHELL_FILES = .ci/run test/bench/restart-server $(wildcard $(SCRIPTS_DIR)/*)
 LINT_C = $(addprefix lint/,$(filter %.c,$(C_FILES)))

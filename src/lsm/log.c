@@ -94,7 +94,7 @@ wc_log_begin(WcLogReader *reader, WcStore *store, WcArena *arena, WcHeldFile log
 			 uint64_t end)
 {
 	*reader = (WcLogReader){store, log.id,
-							.records = {log.file, &reader->id, start, end, {.arena = arena}}};
+							.records = {log.file, &reader->id, start, end, {.arena = arena}, NULL}};
 }
 
 bool

@@ -28,6 +28,7 @@ struct Answer
 	const Names *names;
 	const WcScanSpec *spec;
 	WC_VECTOR(Item) items;
+	WC_VECTOR(Item) spans; /* exhaustive: of a column, the bounds and then each lost version */
 	size_t next;
 	int last_row;
 };
@@ -62,10 +63,26 @@ may_report_lost(const Column *column, const WcScanSpec *spec)
 }
 
 static void
+add_spans(Answer *answer, Item item, const Column *column)
+{
+	item.need = NEED_NEVER;
+	item.cell.kind = WC_SCAN_LOST;
+	item.cell.ts = column->lowest_lost;
+	item.max_ts = column->highest_lost;
+	wc_vector_push(answer->arena, &answer->spans, item);
+	for (size_t i = 0; i < column->lost.count; i++)
+	{
+		item.need = NEED_ALWAYS;
+		item.cell.ts = item.max_ts = column->lost.items[i].ts;
+		wc_vector_push(answer->arena, &answer->spans, item);
+	}
+}
+
+static void
 add_column(Answer *answer, Item item, const Column *column, const WcColumnRange *range)
 {
 	const WcScanSpec *spec = answer->spec;
-	bool may_be_lost = may_report_lost(column, spec);
+	bool may_be_lost = !spec->exhaustive && may_report_lost(column, spec);
 	uint64_t count = 0;
 
 	item.cell.tag = range->tag;
@@ -82,6 +99,8 @@ add_column(Answer *answer, Item item, const Column *column, const WcColumnRange 
 		item.cell.version = i + 1;
 		wc_vector_push(answer->arena, &answer->items, item);
 	}
+	if (spec->exhaustive)
+		add_spans(answer, item, column);
 	if (!may_be_lost)
 		return;
 	item.need = must_report_lost(column, spec) ? NEED_ALWAYS : NEED_NEVER;
@@ -123,6 +142,9 @@ add_family(Answer *answer, Item item, const Column *columns)
 	const WcFamilySelection *selection = &answer->spec->families[item.cell.family];
 	int count = answer->names->nqualifiers;
 
+	item.cell.qualifier = WC_EMPTY;
+	if (answer->spec->exhaustive)
+		add_column(answer, item, &columns[MARKER], &(WcColumnRange){.tag = WC_TAG_MARKER});
 	for (int i = 0; i < count; i++)
 	{
 		item.column = answer->spec->reverse_columns ? count - 1 - i : i;
@@ -177,6 +199,7 @@ matches(const Item *item, const WcScanCell *cell)
 	const WcScanCell *wanted = &item->cell;
 
 	return cell != NULL && item->need != NEED_ROW && cell->kind == wanted->kind &&
+		   (cell->tag == WC_TAG_MARKER) == (wanted->tag == WC_TAG_MARKER) &&
 		   cell->family == wanted->family && cell->ts >= wanted->ts && cell->ts <= item->max_ts &&
 		   wc_bytes_equal(cell->row, wanted->row) &&
 		   (cell->kind == WC_SCAN_WITNESS || wc_bytes_equal(cell->qualifier, wanted->qualifier));
@@ -216,6 +239,16 @@ describe(const Answer *answer, const char *label, const WcScanCell *cell)
 					cell->ts);
 }
 
+static bool
+is_plain(WcBytes value)
+{
+	(void) *(const volatile uint8_t *) &value.data[value.len + WC_PLAIN_SLACK - 1];
+	for (size_t i = 0; i < value.len; i++)
+		if (value.data[i] == 0 || value.data[i] > 127)
+			return false;
+	return true;
+}
+
 static const char *
 compare_details(const Answer *answer, const Item *item, const WcScanCell *cell)
 {
@@ -225,9 +258,47 @@ compare_details(const Answer *answer, const Item *item, const WcScanCell *cell)
 		return "the tag is wrong";
 	if (cell->kind != WC_SCAN_VERSION)
 		return NULL;
+	if (cell->value_is_plain && !is_plain(cell->value))
+		return "the value is not plain";
 	if (answer->spec->number_versions && cell->version != item->cell.version)
 		return "the version number is wrong";
 	return wc_bytes_equal(cell->value, item->cell.value) ? NULL : "the value is wrong";
+}
+
+/* Spans may come anywhere in their column, and more than once. */
+static void
+check_span(Answer *answer, const WcScanCell *cell)
+{
+	const Item *bounds = NULL;
+
+	for (size_t i = 0; i < answer->spans.count; i++)
+	{
+		Item *item = &answer->spans.items[i];
+
+		if (item->cell.family != cell->family || item->cell.tag != cell->tag ||
+			!wc_bytes_equal(item->cell.row, cell->row) ||
+			!wc_bytes_equal(item->cell.qualifier, cell->qualifier))
+			continue;
+		if (bounds == NULL)
+			bounds = item;
+		if (cell->ts <= item->cell.ts && item->cell.ts <= cell->lost_high)
+			item->need = NEED_NEVER;
+	}
+	check(bounds != NULL && cell->ts >= bounds->cell.ts && cell->lost_high <= bounds->max_ts,
+		  "a span of lost versions is too wide");
+	check(cell->starts_row == (bounds->row != answer->last_row), "starts_row is wrong");
+	answer->last_row = bounds->row;
+}
+
+static void
+check_spans_came(const Answer *answer)
+{
+	for (size_t i = 0; i < answer->spans.count; i++)
+		if (answer->spans.items[i].need == NEED_ALWAYS)
+		{
+			describe(answer, "wanted", &answer->spans.items[i].cell);
+			fail();
+		}
 }
 
 void
@@ -235,6 +306,13 @@ answer_check(Answer *answer, const WcScanCell *cell)
 {
 	const char *problem = cell ? "a cell is one too many" : NULL;
 
+	if (cell == NULL)
+		check_spans_came(answer);
+	else if (cell->kind == WC_SCAN_LOST && answer->spec->exhaustive)
+	{
+		check_span(answer, cell);
+		return;
+	}
 	while (answer->next < answer->items.count)
 	{
 		const Item *item = &answer->items.items[answer->next++];
@@ -265,4 +343,7 @@ answer_skip_row(Answer *answer)
 	while (answer->next < answer->items.count &&
 		   answer->items.items[answer->next].row == answer->last_row)
 		answer->next++;
+	for (size_t i = 0; i < answer->spans.count; i++)
+		if (answer->spans.items[i].row == answer->last_row)
+			answer->spans.items[i].need = NEED_NEVER;
 }

@@ -19,6 +19,7 @@ typedef enum Rank
 	RANK_MANIFEST,
 	RANK_STATE,
 	RANK_POOL,
+	RANK_RING,
 	RANKS
 } Rank;
 
@@ -252,6 +253,8 @@ rank_of(const WcLock *lock)
 		return RANK_DIRECTORY;
 	if (lock == &host.shared->pool.lock)
 		return RANK_POOL;
+	if (host.shared->ring != NULL && (uintptr_t) lock > (uintptr_t) host.shared->ring)
+		return RANK_RING;
 	if (offset == offsetof(WcSlot, write_lock))
 		return RANK_WRITE;
 	if (offset == offsetof(WcSlot, manifest_lock))
@@ -320,6 +323,8 @@ host_end(uint64_t xid, bool commit)
 WcOutcome
 wc_transaction_outcome(uint64_t xid)
 {
+	if (host.forged)
+		return xid % 16 == 15 ? WC_ABORTED : WC_COMMITTED;
 	check(xid > 0 && xid < next_xid, "transaction %" PRIu64 " was never started", xid);
 	overlap();
 	return transactions[xid].outcome;
@@ -349,6 +354,8 @@ host_snapshot_sees(const Snapshot *snapshot, uint64_t xid)
 static bool
 sees(WcSnapshot *snapshot, uint64_t xid, bool undecided)
 {
+	if (host.forged)
+		return wc_transaction_outcome(xid) == WC_COMMITTED;
 	check(xid < next_xid && (undecided || transactions[xid].outcome == WC_COMMITTED),
 		  "transaction %" PRIu64 " is taken as committed", xid);
 	return host_snapshot_sees((Snapshot *) snapshot, xid);

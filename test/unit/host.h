@@ -42,6 +42,7 @@ typedef struct Host
 	WcShared *shared;
 	int64_t now;
 	Fault fault;
+	bool forged;              /* the files may name any transaction */
 	char message[512];        /* of the last failure */
 	WcErrorClass error_class; /* of the last that the engine raised */
 

@@ -4,9 +4,11 @@
 #include "model.h"
 
 /* The marker follows the last qualifier in use. */
-#define FOR_EACH_COLUMN(model, column)                                                             \
-	for (int column = 0; (column) <= MARKER;                                                       \
-		 (column) = (column) + 1 == (model)->names->nqualifiers ? MARKER : (column) + 1)
+static int
+next_column(const Model *model, int column)
+{
+	return column + 1 == model->names->nqualifiers ? MARKER : column + 1;
+}
 
 static void
 empty_column(Column *column)
@@ -19,10 +21,8 @@ empty_column(Column *column)
 static void
 empty_row(Model *model, int family, int row)
 {
-	FOR_EACH_COLUMN(model, column)
-	{
+	for (int column = 0; column <= MARKER; column = next_column(model, column))
 		empty_column(&model->columns[family][row][column]);
-	}
 }
 
 void
@@ -98,7 +98,7 @@ put(Model *model, const Write *write)
 static void
 delete_versions(Model *model, const Write *write)
 {
-	FOR_EACH_COLUMN(model, number)
+	for (int number = 0; number <= MARKER; number = next_column(model, number))
 	{
 		Column *column = &model->columns[write->family][write->row][number];
 
@@ -116,7 +116,7 @@ static void
 change_settings(Model *model, int family, WcFamilySettings settings, int64_t time)
 {
 	for (int row = 0; row < model->names->nrows; row++)
-		FOR_EACH_COLUMN(model, column)
+		for (int column = 0; column <= MARKER; column = next_column(model, column))
 		{
 			expire(&model->columns[family][row][column], &model->settings[family], time);
 			push_out(model, &model->columns[family][row][column], &settings);

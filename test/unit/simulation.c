@@ -10,6 +10,7 @@
 #include "random.h"
 #include "world.h"
 
+#define FINAL_SCANS 20
 #define MAX_PAUSES 1000
 #define MAX_INNER_STEPS 6
 #define HOUR (INT64_C(3600) * 1000 * 1000)
@@ -22,6 +23,7 @@ typedef struct Director
 	int depth;  /* of steps inside steps */
 	int pauses; /* these two count within the outermost step */
 	int inner_steps;
+	uint64_t connections; /* the fewer, the less the horizon is held back */
 	int64_t clock_speed;
 	uint64_t overlap_odds;
 	uint64_t dawdle_odds; /* that a commit stops between two phases */
@@ -133,7 +135,7 @@ take_random_step(void)
 {
 	if ((int64_t) random_below(100) < director.clock_speed)
 		host.now += one_in(300) ? HOUR : 1 + (int64_t) random_below(2);
-	take_step(&world.connections[random_below(CONNECTIONS)], choose_step);
+	take_step(&world.connections[random_below(director.connections)], choose_step);
 }
 
 static void
@@ -230,7 +232,8 @@ set_up(Simulation simulation)
 	world.model.names = &world.workload.names;
 
 	director = (Director){simulation, .running = true};
-	director.clock_speed = ONE_OF(int64_t, 0, 3, 10, 40);
+	director.connections = ONE_OF(uint64_t, 1 + simulation.overlaps, 2, CONNECTIONS);
+	director.clock_speed = world.workload.ageing ? 100 : ONE_OF(int64_t, 0, 3, 10, 40);
 	director.overlap_odds = ONE_OF(uint64_t, 20, 100, 400);
 	director.dawdle_odds = ONE_OF(uint64_t, 0, 4, 15);
 	director.upkeep_odds = ONE_OF(uint64_t, 3, 6, 15, 100);
@@ -277,6 +280,10 @@ wind_up(void)
 	take_step(world.connections, upkeep_check_leaks);
 	restart(true);
 	take_step(world.connections, check_stores);
+
+	/* Scans take the most short cuts where there is one clean run. */
+	for (int i = 0; i < FINAL_SCANS; i++)
+		take_step(world.connections, reader_seek);
 	director.running = false;
 }
 
@@ -298,7 +305,7 @@ simulation_run(Simulation simulation)
 	{
 		if (host_crashes(take_outermost_step, NULL))
 			restart(true);
-		else if (one_in(150))
+		else if (one_in(world.workload.ageing ? 40 : 150))
 			restart(one_in(2));
 		renew_fault();
 	}

@@ -23,7 +23,7 @@ strike_at_random(uint64_t seed, Fault fault)
 {
 	Simulation simulation = {seed, 200, true, fault, .repeats_fault = true};
 
-	assert_true(simulation_run_seeds(simulation, 20) > 0);
+	assert_true(simulation_run_seeds(simulation, 40) > 0);
 }
 
 static void

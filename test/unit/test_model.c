@@ -6,13 +6,13 @@
 static void
 steps_in_turn(void **state)
 {
-	simulation_run_seeds((Simulation){.seed = 1, .steps = 400}, 100);
+	simulation_run_seeds((Simulation){.seed = 1, .steps = 400}, 250);
 }
 
 static void
 steps_that_overlap(void **state)
 {
-	simulation_run_seeds((Simulation){.seed = 1001, .steps = 200, .overlaps = true}, 100);
+	simulation_run_seeds((Simulation){.seed = 1001, .steps = 200, .overlaps = true}, 150);
 }
 
 int

@@ -2,6 +2,7 @@
  * The version rules, in the cases that similar systems have got wrong.
  */
 #include "fixture.h"
+#include "lsm/compact.h"
 #include "lsm/maintain.h"
 
 #define MANY 200000
@@ -83,6 +84,48 @@ expired_version_never_returns(void **state)
 	fixture_delete("r", "q", 1002, 1003);
 	fixture_set((WcFamilySettings){.versions = 9});
 	expect("");
+}
+
+static WcChoice
+choose_first(const WcPolicyInput *input)
+{
+	return (WcChoice){0, 1};
+}
+
+static void
+compact_first_run(void)
+{
+	wc_job_begin(fixture.engine, wc_store_pin(fixture.store));
+	assert_true(wc_compact_chosen(fixture.store, 0, choose_first));
+	wc_job_end(fixture.engine);
+}
+
+/* Whatever resolves the puts without the delete must not take the older one as expired. */
+static void
+delete_in_time_saves_an_older_version(void **state)
+{
+	fixture_set((WcFamilySettings){.versions = 9, .min_versions = 1, .ttl = 10});
+	put_versions(1000, 1001);
+	flush();
+	fixture_delete("r", "q", 1001, 1002);
+	fixture_commit();
+	host.now += 100;
+	compact_first_run();
+	expect("r/q@1000=v");
+}
+
+static void
+recovery_waits_for_deletes_in_later_logs(void **state)
+{
+	fixture_set((WcFamilySettings){.versions = 9, .min_versions = 1, .ttl = 10});
+	put_versions(1000, 1001);
+	fixture_commit();
+	wc_slot_freeze(fixture.store->slot);
+	fixture_delete("r", "q", 1001, 1002);
+	fixture_commit();
+	host.now += 100;
+	fixture_restart(true);
+	expect("r/q@1000=v");
 }
 
 static void
@@ -168,6 +211,8 @@ main(void)
 		cmocka_unit_test_setup(delete_never_hides_a_later_put, fixture_setup),
 		cmocka_unit_test_setup(pushed_out_version_never_returns, fixture_setup),
 		cmocka_unit_test_setup(expired_version_never_returns, fixture_setup),
+		cmocka_unit_test_setup(delete_in_time_saves_an_older_version, fixture_setup),
+		cmocka_unit_test_setup(recovery_waits_for_deletes_in_later_logs, fixture_setup),
 		cmocka_unit_test_setup(version_that_outlived_a_ttl_can_be_lost, fixture_setup),
 		cmocka_unit_test_setup(empty_differs_from_absent, fixture_setup),
 		cmocka_unit_test_setup(prefixes_of_high_bytes, fixture_setup),

@@ -11,7 +11,7 @@
 #define TEXT_SIZE 400000
 #define MAX_RANGES 3
 
-/* Stretches that compress, and stretches that do not. It does not depend on the seed. */
+/* Letters, which compress, and stretches of noise. It does not depend on the seed. */
 static WcBytes
 slice_of_text(size_t len)
 {
@@ -19,7 +19,7 @@ slice_of_text(size_t len)
 	static bool filled;
 
 	for (size_t i = 0; i < TEXT_SIZE && !filled; i++)
-		text[i] = (uint8_t) (i / 4096 % 2 ? i / 8 : wc_hash(wc_bytes(&i, sizeof(i))));
+		text[i] = (uint8_t) (i / 4096 % 4 ? 'a' + i / 8 % 26 : wc_hash(wc_bytes(&i, sizeof(i))));
 	filled = true;
 	return wc_bytes(text + random_below(TEXT_SIZE - len), len);
 }
@@ -97,6 +97,7 @@ workload_init(Workload *workload, WcArena *arena)
 	options->memtable_budget = ONE_OF(size_t, 16, 16, 32, 128) * WC_POOL_PAGE;
 	options->max_stores = one_in(2) ? workload->nstores : WC_MAX(workload->nstores - 1, 1);
 	options->cache_bytes = ONE_OF(size_t, 0, 10000, 1000000, 1000000);
+	options->ring_bytes = ONE_OF(size_t, 0, 1, 33000, 100000, 1000000);
 	options->manifest_bytes = ONE_OF(size_t, 0, 2000, 65536);
 	options->sstable.block_cells = ONE_OF(uint32_t, 1, 2, 5, 16, 64, 1024);
 	options->sstable.page_bytes = ONE_OF(uint32_t, 1, 50, 1000, 8192);
@@ -111,6 +112,15 @@ workload_init(Workload *workload, WcArena *arena)
 	workload->ttl_odds = ONE_OF(uint64_t, 0, 1, 2);
 	workload->extreme_ts_odds = ONE_OF(uint64_t, 0, 0, 10, 100);
 	workload->large_value_odds = ONE_OF(uint64_t, 0, 0, 30, 200);
+
+	workload->ageing = one_in(4);
+	if (!workload->ageing)
+		return;
+	workload->nstores = 1;
+	workload->ts_spread = ONE_OF(uint64_t, 8, 20);
+	workload->partial_delete_odds = 3;
+	workload->settings_odds = ONE_OF(uint64_t, 0, 0, 60);
+	workload->extreme_ts_odds = 0;
 }
 
 WcFamilySettings
@@ -122,6 +132,12 @@ workload_settings(const Workload *workload)
 	settings.min_versions = WC_MIN(settings.min_versions, settings.versions);
 	if (one_in(workload->ttl_odds))
 		settings.ttl = one_in(20) ? INT64_MAX : 1 + (int64_t) random_below(workload->ts_spread);
+	if (workload->ageing)
+	{
+		settings.versions = ONE_OF(uint64_t, 3, WC_ALL_VERSIONS);
+		settings.min_versions = ONE_OF(uint64_t, 1, 1, 2);
+		settings.ttl = (int64_t) (workload->ts_spread + random_below(10));
+	}
 	settings.compression = (WcCompression) random_below(WC_COMPRESSION_ZSTD + 1);
 	return settings;
 }
@@ -266,6 +282,12 @@ workload_scan(const Workload *workload, WcArena *arena, int64_t now)
 	WcFamilySelection *families;
 	WcScanSpec *spec = select_everything(workload, arena, &families);
 
+	if (one_in(12))
+	{
+		spec->report_lost = spec->exhaustive = true;
+		spec->every_row = spec->number_versions = false;
+		return spec;
+	}
 	if (one_in(4))
 		spec->nfamilies = 1 + (int) random_below((uint64_t) spec->nfamilies);
 	for (int i = 0; i < spec->nfamilies; i++)

@@ -17,6 +17,7 @@ typedef struct Workload
 	WcBytes row_prefix;
 	WcBytes qualifier_prefix;
 	int nstores;
+	bool ageing; /* versions keep expiring, and min_versions keeps saving some */
 	uint64_t ts_spread;
 
 	/* One in so many, or never if 0. */
