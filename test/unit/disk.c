@@ -38,6 +38,7 @@ typedef struct Sync
 
 static Inode *directory;
 static int temporary_files;
+static uint64_t changes;
 
 static uint64_t durable_position;
 static Sync pending[MAX_PENDING_SYNCS];
@@ -54,6 +55,7 @@ resize(Inode *inode, size_t length)
 		inode->data = data;
 		inode->capacity = 2 * length + 1;
 	}
+	changes++;
 	inode->length = length;
 	inode->durable_length = WC_MIN(inode->durable_length, length);
 }
@@ -343,6 +345,12 @@ disk_overwrite(WcFileId id, WcBytes contents)
 
 	resize(inode, 0);
 	append(inode, 0, contents);
+}
+
+uint64_t
+disk_changes(void)
+{
+	return changes;
 }
 
 int

@@ -22,6 +22,9 @@ extern WcBytes disk_contents(WcFileId id);
 /* Creates the file if need be. */
 extern void disk_overwrite(WcFileId id, WcBytes contents);
 
+/* Rises with each change to any file. */
+extern uint64_t disk_changes(void);
+
 extern int disk_temporary_files(void);
 
 #endif

@@ -23,6 +23,12 @@ typedef enum Rank
 	RANKS
 } Rank;
 
+typedef struct Locks
+{
+	WcLock *held[RANKS];
+	int count;
+} Locks;
+
 typedef struct Transaction
 {
 	WcOutcome outcome;
@@ -44,8 +50,7 @@ static WcEngineOptions engine_options;
 static jmp_buf *on_error;
 static jmp_buf *on_crash;
 static Failure last_failure;
-static WcLock *held_locks[RANKS];
-static int nlocks;
+static Locks locks[2]; /* by host.on_standby */
 
 static Transaction transactions[MAX_TRANSACTIONS];
 static uint64_t next_xid;
@@ -54,29 +59,44 @@ static uint64_t commits;
 static HeldSnapshot *snapshots[MAX_SNAPSHOTS];
 static size_t nsnapshots;
 
-static void
-release_locks(void)
+static Locks *
+my_locks(void)
 {
-	memset(held_locks, 0, sizeof(held_locks));
-	nlocks = 0;
+	return &locks[host.on_standby];
+}
+
+static WcShared *
+my_shared(void)
+{
+	return host.on_standby ? host.standby : host.shared;
+}
+
+static WcShared *
+renew_shared(WcShared *shared)
+{
+	free(shared);
+	shared = malloc(wc_shared_size(&engine_options));
+	check(shared != NULL, "out of memory");
+	return wc_shared_init(shared, &engine_options);
 }
 
 static void
 renew_memory(void)
 {
 	on_error = on_crash = NULL;
-	release_locks();
+	memset(locks, 0, sizeof(locks));
+	host.on_standby = false;
 	if (host.arena != NULL)
 		wc_arena_destroy(host.arena);
 	host.arena = wc_arena_create(NULL);
-	host.shared =
-		wc_shared_init(wc_alloc(host.arena, wc_shared_size(&engine_options)), &engine_options);
+	host.shared = renew_shared(host.shared);
+	host.standby = renew_shared(host.standby);
 }
 
 void
 host_start(const WcEngineOptions *options)
 {
-	host = (Host){.arena = host.arena, .now = 1000};
+	host = (Host){host.arena, host.shared, host.standby, .now = 1000};
 	engine_options = *options;
 	renew_memory();
 	disk_format();
@@ -106,10 +126,27 @@ host_restart(bool crashed)
 		first_running = --next_xid;
 }
 
+void
+host_promote(void)
+{
+	WcShared *promoted = host.standby;
+
+	host.standby = NULL;
+	host_restart(false);
+	free(host.shared);
+	host.shared = promoted;
+}
+
+bool
+host_standby_is_locked(void)
+{
+	return locks[true].count > 0;
+}
+
 WcEngine *
 host_connect(void)
 {
-	return wc_engine_create(wc_arena_create(host.arena), host.shared);
+	return wc_engine_create(wc_arena_create(host.arena), my_shared());
 }
 
 bool
@@ -138,7 +175,7 @@ host_try(WcEngine *engine, void (*work)(void *argument), void *argument)
 	on_error = &landing;
 	work(argument);
 	on_error = NULL;
-	check(nlocks == 0, "a lock was left held");
+	check(my_locks()->count == 0, "a lock was left held");
 	return FAILURE_NONE;
 }
 
@@ -151,7 +188,7 @@ host_fail(Failure failure, const char *message)
 	snprintf(host.message, sizeof(host.message), "%s", message);
 	last_failure = failure;
 	on_error = NULL;
-	release_locks();
+	*my_locks() = (Locks){0};
 	longjmp(*landing, 1);
 }
 
@@ -184,7 +221,7 @@ overlap(void)
 {
 	jmp_buf *landing = on_error;
 
-	if (host.overlap == NULL || landing == NULL || nlocks > 0)
+	if (host.overlap == NULL || landing == NULL || locks[false].count > 0)
 		return;
 	on_error = NULL;
 	host.overlap();
@@ -212,7 +249,7 @@ wc_pause(void)
 	jmp_buf *landing = on_error;
 	bool goes_on;
 
-	check(nlocks == 0, "pausing with a lock held");
+	check(my_locks()->count == 0, "pausing with a lock held");
 	check(host.pause != NULL, "pausing with no one to wait for");
 	on_error = NULL;
 	goes_on = host.pause();
@@ -230,7 +267,8 @@ wc_wake_workers(void)
 bool
 wc_replay_progress(uint64_t storage, uint64_t *progress)
 {
-	return false;
+	*progress = disk_changes();
+	return host.on_standby;
 }
 
 void
@@ -247,13 +285,14 @@ wc_now(void)
 static Rank
 rank_of(const WcLock *lock)
 {
-	size_t offset = ((uintptr_t) lock - (uintptr_t) host.shared->slots) % sizeof(WcSlot);
+	const WcShared *shared = my_shared();
+	size_t offset = ((uintptr_t) lock - (uintptr_t) shared->slots) % sizeof(WcSlot);
 
-	if (lock == &host.shared->directory_lock)
+	if (lock == &shared->directory_lock)
 		return RANK_DIRECTORY;
-	if (lock == &host.shared->pool.lock)
+	if (lock == &shared->pool.lock)
 		return RANK_POOL;
-	if (host.shared->ring != NULL && (uintptr_t) lock > (uintptr_t) host.shared->ring)
+	if (shared->ring != NULL && (uintptr_t) lock > (uintptr_t) shared->ring)
 		return RANK_RING;
 	if (offset == offsetof(WcSlot, write_lock))
 		return RANK_WRITE;
@@ -277,9 +316,10 @@ wc_lock_exclusive(WcLock *lock)
 	overlap();
 	check(lock->opaque[0] == (uintptr_t) lock, "lock %d was not initialized", rank);
 	for (Rank other = rank; other < RANKS; other++)
-		check(held_locks[other] == NULL, "lock %d is taken while lock %d is held", rank, other);
-	held_locks[rank] = lock;
-	nlocks++;
+		check(my_locks()->held[other] == NULL, "lock %d is taken while lock %d is held", rank,
+			  other);
+	my_locks()->held[rank] = lock;
+	my_locks()->count++;
 }
 
 void
@@ -293,9 +333,9 @@ wc_unlock(WcLock *lock)
 {
 	Rank rank = rank_of(lock);
 
-	check(held_locks[rank] == lock, "lock %d is not held", rank);
-	held_locks[rank] = NULL;
-	nlocks--;
+	check(my_locks()->held[rank] == lock, "lock %d is not held", rank);
+	my_locks()->held[rank] = NULL;
+	my_locks()->count--;
 	overlap();
 }
 

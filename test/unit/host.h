@@ -40,6 +40,8 @@ typedef struct Host
 {
 	WcArena *arena; /* all that a crash loses */
 	WcShared *shared;
+	WcShared *standby; /* of a second server, to which each change to the files comes at once */
+	bool on_standby;   /* which of the two the running process belongs to */
 	int64_t now;
 	Fault fault;
 	bool forged;              /* the files may name any transaction */
@@ -58,7 +60,13 @@ extern void host_start(const WcEngineOptions *options);
 /* Loses all memory. Running transactions abort. After a crash, unsynced bytes are lost too. */
 extern void host_restart(bool crashed);
 
+/* As a clean restart, but the standby's shared memory becomes the primary's. */
+extern void host_promote(void);
+
 extern WcEngine *host_connect(void);
+
+/* The primary may run while the standby holds locks, but none of the standby's processes may. */
+extern bool host_standby_is_locked(void);
 
 /* Runs the work, and returns whether a crash ended it. */
 extern bool host_crashes(void (*work)(void *argument), void *argument);

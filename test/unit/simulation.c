@@ -119,13 +119,27 @@ choose_step(Connection *connection)
 }
 
 static void
+choose_read(Connection *connection)
+{
+	if (one_in(3))
+		reader_read_some(connection);
+	else
+		reader_seek(connection);
+}
+
+static void
 take_step(Connection *connection, void (*step)(Connection *connection))
 {
-	if (connection->busy)
+	bool was_on_standby = host.on_standby;
+	bool on_standby = connection >= &world.connections[PRIMARY_CONNECTIONS];
+
+	if (connection->busy || (on_standby && host_standby_is_locked()))
 		return;
 	connection->busy = true;
 	director.depth++;
+	host.on_standby = on_standby;
 	step(connection);
+	host.on_standby = was_on_standby;
 	director.depth--;
 	connection->busy = false;
 }
@@ -135,7 +149,12 @@ take_random_step(void)
 {
 	if ((int64_t) random_below(100) < director.clock_speed)
 		host.now += one_in(300) ? HOUR : 1 + (int64_t) random_below(2);
-	take_step(&world.connections[random_below(director.connections)], choose_step);
+	if (director.plan.has_standby && one_in(6))
+		take_step(&world.connections[PRIMARY_CONNECTIONS +
+									 random_below(CONNECTIONS - PRIMARY_CONNECTIONS)],
+				  choose_read);
+	else
+		take_step(&world.connections[random_below(director.connections)], choose_step);
 }
 
 static void
@@ -178,7 +197,11 @@ connect_all(void)
 	director.depth = 0;
 	world.publishing = false;
 	for (int i = 0; i < CONNECTIONS; i++)
+	{
+		host.on_standby = i >= PRIMARY_CONNECTIONS;
 		world.connections[i] = (Connection){.engine = host_connect()};
+	}
+	host.on_standby = false;
 }
 
 static void
@@ -193,7 +216,10 @@ restart(bool crashed)
 		if (host_snapshot_sees(latest, world.published.items[i].xid))
 			world.published.items[kept++] = world.published.items[i];
 	world.published.count = kept;
-	host_restart(crashed);
+	if (!crashed && director.plan.has_standby)
+		host_promote();
+	else
+		host_restart(crashed);
 	connect_all();
 }
 
@@ -232,7 +258,7 @@ set_up(Simulation simulation)
 	world.model.names = &world.workload.names;
 
 	director = (Director){simulation, .running = true};
-	director.connections = ONE_OF(uint64_t, 1 + simulation.overlaps, 2, CONNECTIONS);
+	director.connections = ONE_OF(uint64_t, 1 + simulation.overlaps, 2, PRIMARY_CONNECTIONS);
 	director.clock_speed = world.workload.ageing ? 100 : ONE_OF(int64_t, 0, 3, 10, 40);
 	director.overlap_odds = ONE_OF(uint64_t, 20, 100, 400);
 	director.dawdle_odds = ONE_OF(uint64_t, 0, 4, 15);

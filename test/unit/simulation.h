@@ -15,6 +15,7 @@ typedef struct Simulation
 	uint64_t seed;
 	uint64_t steps;
 	bool overlaps; /* steps run in the middle of others' */
+	bool has_standby;
 	Fault fault;
 	bool repeats_fault; /* at random, with the countdown as the longest interval */
 } Simulation;

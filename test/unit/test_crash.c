@@ -21,7 +21,8 @@ strike_everywhere(int calls, Failure failure)
 static void
 strike_at_random(uint64_t seed, Fault fault)
 {
-	Simulation simulation = {seed, 200, true, fault, .repeats_fault = true};
+	Simulation simulation = {
+		seed, 200, .overlaps = true, .has_standby = true, .fault = fault, .repeats_fault = true};
 
 	assert_true(simulation_run_seeds(simulation, 40) > 0);
 }

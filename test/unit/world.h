@@ -12,7 +12,8 @@
 #include "lsm/commit.h"
 #include "workload.h"
 
-#define CONNECTIONS 4
+#define CONNECTIONS 6
+#define PRIMARY_CONNECTIONS 4 /* the rest are the standby's */
 #define READERS 2
 #define MAX_SAVEPOINTS 4
 
