@@ -19,10 +19,11 @@ my $workload = Widecol::Workload->start($primary)->advance(40);
 my $standby = $primary->launch_standby('standby');
 my $ledger = q{SELECT string_agg(id, ' ' ORDER BY id) FROM ledger};
 
-# Restores a backup, and tests that it has the twin's cells, with those of a ledger read earlier.
+# Verifies and restores a backup, and tests that it has the twin's cells, an earlier ledger's too.
 sub restores
 {
 	my ($source, $backup, $earlier) = @_;
+	command_ok(['pg_verifybackup', $source->backup_dir . "/$backup"], "$backup: verifies");
 	my $copy = $source->from_backup("from_$backup", $backup);
 	unlink $copy->data_dir . '/standby.signal';
 	$copy->append_conf('postgresql.conf', 'archive_mode = off');
@@ -43,12 +44,6 @@ sub is_usable
 	equals_twin($copy, "$name, written to and compacted");
 	$copy->holds_only(\@Widecol::Workload::TABLES, "$name: keeps no stray file");
 	return $copy->stop;
-}
-
-sub verifies
-{
-	my ($source, $backup) = @_;
-	return command_ok(['pg_verifybackup', $source->backup_dir . "/$backup"], "$backup: verifies");
 }
 
 # The copying stalls in the middle of an sstable, until every file it has listed is gone.
@@ -79,6 +74,8 @@ sub back_up_while_files_vanish
 	return ok($client->finish, "$backup: succeeds though files are cut and removed");
 }
 
+# All backups are taken under load first, and checked once it has ended.
+my @backups;
 for my $source ($primary, $standby)
 {
 	my $backup = 'of_' . $source->name;
@@ -90,8 +87,7 @@ for my $source ($primary, $standby)
 	my $earlier = $primary->query($ledger);
 	$standby->catch_up_with($primary);
 	back_up_while_files_vanish($source, $backup);
-	verifies($source, $backup);
-	restores($source, $backup, $earlier);
+	push @backups, [$source, $backup, $earlier];
 }
 $standby->stop;
 
@@ -105,12 +101,13 @@ SKIP:
 	$primary->backup('second', backup_options => ["--incremental=$chain[1]/backup_manifest"]);
 	command_ok(['pg_combinebackup', '--no-sync', '-o', $primary->backup_dir . '/combined', @chain],
 		'incremental backups combine');
-	verifies($primary, 'combined');
-	restores($primary, 'combined', $earlier);
+	push @backups, [$primary, 'combined', $earlier];
 }
 
-# Recovery to a named point undoes what came later, even though its files were removed since.
 $workload->finish('backups');
+restores(@$_) for @backups;
+
+# Recovery to a named point undoes what came later, even though its files were removed since.
 my $at_point = $primary->query($ledger);
 my $open = $primary->background_psql('postgres');
 $open->query_safe("BEGIN; CALL bulk_load('a', 9, 1, repeat('uncommitted', 30))");

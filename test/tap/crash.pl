@@ -72,6 +72,9 @@ for my $round (1 .. $crashes)
 	$crash->();
 	$workload->finish($name);
 	$workload->is_kept_by($server, $name);
+
+	# Autovacuum never gets its turn, and a long run would grow ever slower.
+	$server->query('TRUNCATE ledger, ledger_twin; VACUUM FULL twin') if $round % 20 == 0;
 }
 
 # With the WAL writer stopped, an asynchronous commit reaches the engine's log but not the WAL.

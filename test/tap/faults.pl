@@ -136,6 +136,15 @@ ok(!$server->log_contains(qr/not properly shut down|was interrupted/, $offset),
 	'shutdown is clean');
 compaction_resumes('shutdown in a compaction');
 
+# A server starts on a full disk. A table whose log it cannot flush yet is readable once it can.
+$server->query("INSERT INTO t VALUES (0, 'kept')");
+$server->stop;
+$server->misbehave(['write', '/', 'ENOSPC']);
+$server->start;
+like($server->error_of('SELECT count(v) FROM t'), qr/ERROR:  $DISK_FULL/, 'recovery needs space');
+$server->heal;
+is($server->query('SELECT v, count(*) FROM t GROUP BY v'), 'kept|5001', 'and then goes on');
+
 # After a failed sync the kernel may have dropped the bytes, so only replay can be trusted.
 $workload = Widecol::Workload->start($server)->advance(20);
 $offset = -s $server->logfile;
