@@ -85,6 +85,12 @@ BEGIN
 END $$;
 SELECT files_read('SELECT avg(x) FROM wide'), files_read('SELECT avg(x), count(*) FROM wide');
 
+-- A table that is proved empty, and one with children.
+SELECT count(*) FROM cells WHERE false;
+CREATE TABLE child () INHERITS (wide);
+INSERT INTO child VALUES (1, 1, 1), (2, NULL, NULL);
+SELECT count(*), (SELECT count(*) FROM ONLY wide) AS own, (SELECT count(x) FROM wide) AS xs FROM wide;
+
 -- A summary needs the right to read.
 CREATE ROLE regress_aggregates;
 GRANT USAGE ON SCHEMA read_aggregates TO regress_aggregates;

@@ -229,7 +229,8 @@ get_foreign_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *
 	Path *scan;
 	ListCell *cell;
 
-	if (stage != UPPERREL_GROUP_AGG || input->reloptkind != RELOPT_BASEREL ||
+	/* A table that is proved empty, or that has children, was never planned as a scan. */
+	if (stage != UPPERREL_GROUP_AGG || input->reloptkind != RELOPT_BASEREL || planner == NULL ||
 		root->parse->groupClause != NIL || root->parse->groupingSets != NIL)
 		return;
 
