@@ -267,6 +267,7 @@ publish_nodes(WcCommit *commit, WcLogHeader header)
 	commit->stamp = wc_memtable_add(memtable, header.xid, header.first_seq,
 									header.first_seq - batch->first_seq, &batch->nodes);
 
+	wc_memtable_consider_filter(memtable, &shared->pool);
 	if (memtable->size >= budget / MEMTABLE_SHARE)
 	{
 		wc_slot_freeze(slot);

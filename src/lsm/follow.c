@@ -126,6 +126,7 @@ add_record(Follower *follower, WcMemtable *memtable, WcLogReader *reader)
 	stamp = wc_memtable_add(memtable, header->xid, header->first_seq, 0, &reader->nodes);
 	if (committed)
 		stamp->outcome = WC_COMMITTED;
+	wc_memtable_consider_filter(memtable, &follower->shared->pool);
 	memtable->log_length = reader->records.offset;
 	return memtable;
 }

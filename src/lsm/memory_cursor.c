@@ -120,12 +120,14 @@ static void
 seek(WcCursor *cursor, const WcColumnKey *key, WcSeek mode)
 {
 	Reader *reader = (Reader *) cursor;
+	const WcMemorySource *source = &reader->source;
 
 	cursor->step = WC_STEP_END;
 	reader->batch = mode == WC_SEEK_BEFORE ? 1 : FIRST_BATCH;
 	if (!enter(reader))
 		return;
-	fill(reader, wc_skiplist_seek(reader->source.list, reader->source.family, key, mode));
+	if (!source->one_row || wc_memtable_may_contain(source->memtable, source->row_hash))
+		fill(reader, wc_skiplist_seek(source->list, source->family, key, mode));
 	leave(reader);
 }
 

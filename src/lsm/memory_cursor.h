@@ -19,6 +19,8 @@ typedef struct WcMemorySource
 	WcSlot *slot;
 	const WcMemtable *memtable;
 	uint64_t memtable_id;
+	bool one_row; /* is all that is needed */
+	uint64_t row_hash;
 } WcMemorySource;
 
 extern WcCursor *wc_memory_cursor_create(WcReadContext *context);

@@ -3,6 +3,14 @@
  */
 #include "lsm/memtable.h"
 
+#include "sstable/bloom.h"
+
+/* Of the pool. That is about ten bits for each node of a full memtable. */
+#define FILTER_SHARE 256
+
+/* A segment's header takes one line of its filter. */
+#define FILTER_OFFSET 64
+
 void
 wc_tally_init(WcTally *tally)
 {
@@ -78,11 +86,50 @@ wc_memtable_extend(WcMemtable *memtable, WcSegment *segment)
 	memtable->room = segment->size - sizeof(WcSegment);
 }
 
+static void
+add_to_filter(WcSegment *filter, const WcNode *node)
+{
+	wc_bloom_add((uint8_t *) filter + FILTER_OFFSET, filter->size - FILTER_OFFSET,
+				 wc_hash(wc_node_key(node).row));
+}
+
+void
+wc_memtable_consider_filter(WcMemtable *memtable, WcPool *pool)
+{
+	size_t size = wc_pool_cost(pool->npages * WC_POOL_PAGE / FILTER_SHARE);
+	WcSegment *filter;
+
+	if (memtable->filter != NULL || memtable->size < 2 * size)
+		return;
+	filter = wc_pool_allocate(pool, size - sizeof(WcSegment));
+	if (filter == NULL)
+		return;
+	filter->next = memtable->segments;
+	memtable->segments = filter;
+	memtable->size += filter->size;
+
+	memset(filter + 1, 0, filter->size - sizeof(WcSegment));
+	for (const WcNode *node = memtable->list.head[0]; node != NULL; node = wc_node_next(node))
+		add_to_filter(filter, node);
+	memtable->filter = filter;
+}
+
+bool
+wc_memtable_may_contain(const WcMemtable *memtable, uint64_t hash)
+{
+	const WcSegment *filter = memtable->filter;
+
+	return filter == NULL || wc_bloom_may_contain(wc_bytes((const uint8_t *) filter + FILTER_OFFSET,
+														   filter->size - FILTER_OFFSET),
+												  hash);
+}
+
 WcStamp *
 wc_memtable_add(WcMemtable *memtable, uint64_t xid, uint64_t first_seq, uint64_t seq_shift,
 				WcNodes *nodes)
 {
 	WcStamp *stamp = take(memtable, sizeof(WcStamp));
+	WcSegment *filter = memtable->filter;
 
 	*stamp = (WcStamp){xid, first_seq, WC_RUNNING, NULL};
 	*(memtable->last_stamp ? &memtable->last_stamp->next : &memtable->first_stamp) = stamp;
@@ -99,6 +146,8 @@ wc_memtable_add(WcMemtable *memtable, uint64_t xid, uint64_t first_seq, uint64_t
 		nodes->items[i] = copy;
 		wc_tally_add(&memtable->tally, copy, i > 0 ? nodes->items[i - 1] : NULL);
 	}
+	for (size_t i = 0; i < nodes->count && filter != NULL; i++)
+		add_to_filter(filter, nodes->items[i]);
 	wc_skiplist_insert(&memtable->list, nodes->items, nodes->count);
 	return stamp;
 }

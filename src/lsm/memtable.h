@@ -53,6 +53,7 @@ struct WcMemtable
 	WcStamp *first_stamp;
 	WcStamp *last_stamp;
 	WcSkiplist list;
+	_Atomic(WcSegment *) filter; /* a Bloom filter of its rows, once it is large */
 	WcTally tally;
 };
 
@@ -71,5 +72,11 @@ extern void wc_memtable_extend(WcMemtable *memtable, WcSegment *segment);
  */
 extern WcStamp *wc_memtable_add(WcMemtable *memtable, uint64_t xid, uint64_t first_seq,
 								uint64_t seq_shift, WcNodes *nodes);
+
+/* Gives a shared memtable a filter, if it has grown enough to need one and the pool has room. */
+extern void wc_memtable_consider_filter(WcMemtable *memtable, WcPool *pool);
+
+/* Takes the wc_hash() of a row. */
+extern bool wc_memtable_may_contain(const WcMemtable *memtable, uint64_t hash);
 
 #endif

@@ -5,7 +5,9 @@
  */
 #include "lsm/sort.h"
 
-#define SMALL_GROUP 24
+/* Groups up to these sizes are sorted by comparing whole keys, and by comparing their words. */
+#define TINY_GROUP 6
+#define SMALL_GROUP 48
 #define BYTES_PER_WORD 7 /* the eighth says how many are used, so that a prefix sorts first */
 #define PREFETCH_DISTANCE 8
 
@@ -92,17 +94,17 @@ load_words(Sorter *sorter, const Group *group)
 	}
 }
 
-static void
-insertion_sort(Item *items, size_t count)
+static inline void
+insertion_sort(Item *items, size_t count, bool break_ties)
 {
 	for (size_t i = 1; i < count; i++)
 	{
 		Item item = items[i];
 		size_t at = i;
 
-		for (; at > 0 &&
-			   (item.word != items[at - 1].word ? item.word < items[at - 1].word
-												: wc_node_precedes(item.node, items[at - 1].node));
+		for (; at > 0 && (item.word != items[at - 1].word
+							  ? item.word < items[at - 1].word
+							  : break_ties && wc_node_precedes(item.node, items[at - 1].node));
 			 at--)
 			items[at] = items[at - 1];
 		items[at] = item;
@@ -112,10 +114,27 @@ insertion_sort(Item *items, size_t count)
 static void
 schedule(Sorter *sorter, Group group)
 {
-	if (group.count > SMALL_GROUP)
+	if (group.count > TINY_GROUP)
 		wc_vector_push(sorter->arena, &sorter->groups, group);
 	else
-		insertion_sort(sorter->items + group.start, group.count);
+		insertion_sort(sorter->items + group.start, group.count, true);
+}
+
+static void
+split_small_group(Sorter *sorter, Group group)
+{
+	const Item *items = sorter->items + group.start;
+	size_t start = 0;
+
+	insertion_sort(sorter->items + group.start, group.count, false);
+	for (size_t i = 1; i <= group.count; i++)
+	{
+		if (i < group.count && items[i].word == items[start].word)
+			continue;
+		if (i - start > 1)
+			schedule(sorter, (Group){group.start + start, i - start, group.field, group.offset});
+		start = i;
+	}
 }
 
 /* The group agrees on its word too. Sequence numbers differ, so it is not the last field. */
@@ -181,7 +200,9 @@ sort_items(Sorter *sorter, size_t count)
 		wc_check_interrupts();
 		for (size_t i = 1; i < group.count; i++)
 			differences |= items[i].word ^ items[0].word;
-		if (differences != 0)
+		if (differences != 0 && group.count <= SMALL_GROUP)
+			split_small_group(sorter, group);
+		else if (differences != 0)
 			distribute(sorter, group, differences);
 		else if (group.field != FIELD_SEQ)
 			move_to_next_word(sorter, group);
@@ -191,10 +212,10 @@ sort_items(Sorter *sorter, size_t count)
 void
 wc_sort_nodes(WcArena *parent, WcNode **nodes, size_t count)
 {
-	Item few[SMALL_GROUP];
+	Item few[TINY_GROUP];
 	Sorter sorter = {.items = few};
 
-	if (count > SMALL_GROUP)
+	if (count > TINY_GROUP)
 	{
 		sorter.arena = wc_arena_create(parent);
 		sorter.items = wc_alloc(sorter.arena, count * sizeof(Item));

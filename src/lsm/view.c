@@ -99,7 +99,8 @@ pick_published(const Picker *picker, const WcFamilyState *state)
 	{
 		const WcMemtableRef *ref = &store->memtables.items[i];
 		WcMemorySource source = {&ref->memtable->list, view->family,  view->rows.stop,
-								 store->slot,          ref->memtable, ref->id};
+								 store->slot,          ref->memtable, ref->id,
+								 picker->is_point,     picker->hash};
 
 		if (wc_tally_has_family(&ref->tally, view->family) &&
 			in_time_range(picker, &ref->tally.summary))

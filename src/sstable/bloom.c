@@ -21,6 +21,20 @@ next_bit(uint32_t *state)
 }
 
 void
+wc_bloom_add(uint8_t *filter, size_t size, uint64_t hash)
+{
+	uint8_t *line = filter + line_start(size, hash);
+	uint32_t state = (uint32_t) hash;
+
+	for (int probe = 0; probe < PROBES; probe++)
+	{
+		uint32_t bit = next_bit(&state);
+
+		line[bit / 8] |= (uint8_t) (1U << (bit % 8));
+	}
+}
+
+void
 wc_bloom_write(WcBuffer *out, const WcNumbers *hashes)
 {
 	size_t size = (hashes->count * BITS_PER_KEY / 8 + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES;
@@ -29,17 +43,7 @@ wc_bloom_write(WcBuffer *out, const WcNumbers *hashes)
 	wc_put_varint(out, size);
 	filter = memset(wc_buffer_extend(out, size), 0, size);
 	for (size_t i = 0; i < hashes->count; i++)
-	{
-		uint8_t *line = filter + line_start(size, hashes->items[i]);
-		uint32_t state = (uint32_t) hashes->items[i];
-
-		for (int probe = 0; probe < PROBES; probe++)
-		{
-			uint32_t bit = next_bit(&state);
-
-			line[bit / 8] |= (uint8_t) (1U << (bit % 8));
-		}
-	}
+		wc_bloom_add(filter, size, hashes->items[i]);
 }
 
 bool

@@ -10,6 +10,9 @@
 /* Takes the wc_hash() of each key, and appends the filter as a string. */
 extern void wc_bloom_write(WcBuffer *out, const WcNumbers *hashes);
 
+/* Adds to a filter whose size is a multiple of 64. */
+extern void wc_bloom_add(uint8_t *filter, size_t size, uint64_t hash);
+
 extern bool wc_bloom_may_contain(WcBytes filter, uint64_t hash);
 
 #endif
