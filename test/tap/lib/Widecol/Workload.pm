@@ -206,11 +206,11 @@ sub finish
 {
 	my ($self, $name, @expected) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
-	$_->psql(
-		'postgres',
-		"SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-		 WHERE application_name = 'workload $self->{run}'"
-	) for values %{$self->{servers}};
+	my $end = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+			   WHERE application_name = 'workload $self->{run}'";
+
+	# A server may be down, and then writing to the input of psql could hit a broken pipe.
+	$_->psql('postgres', '', extra_params => ["--command=$end"]) for values %{$self->{servers}};
 
 	my ($output, %errors) = ('');
 	for my $client (@{$self->{clients}})
