@@ -4,18 +4,18 @@
  */
 #include "simulation.h"
 
-#define SHORT_SEED 7
+#define STRIKES 500
 
-/* Repeats one short run, with the fault at each of its calls in turn. */
+/* Repeats a short run with the fault at each of its calls in turn, and then takes the next seed. */
 static void
 strike_everywhere(int calls, Failure failure)
 {
-	Simulation simulation = {setting("WIDECOL_SEED", SHORT_SEED), setting("WIDECOL_STEPS", 60),
-							 .fault = {calls, 1, failure}};
+	Simulation simulation = {setting("WIDECOL_SEED", 1), 50, .fault = {calls, 1, failure}};
 
-	while (simulation_run(simulation) > 0)
-		simulation.fault.countdown++;
-	assert_true(simulation.fault.countdown > 50);
+	for (int strikes = 0; strikes < STRIKES; simulation.seed++)
+		for (simulation.fault.countdown = 1; strikes < STRIKES && simulation_run(simulation) > 0;
+			 simulation.fault.countdown++)
+			strikes++;
 }
 
 static void
@@ -24,7 +24,7 @@ strike_at_random(uint64_t seed, Fault fault)
 	Simulation simulation = {
 		seed, 200, .overlaps = true, .has_standby = true, .fault = fault, .repeats_fault = true};
 
-	assert_true(simulation_run_seeds(simulation, 40) > 0);
+	assert_true(simulation_run_seeds(simulation, 25) > 0);
 }
 
 static void

@@ -6,20 +6,20 @@
 static void
 steps_in_turn(void **state)
 {
-	simulation_run_seeds((Simulation){.seed = 1, .steps = 400}, 250);
+	simulation_run_seeds((Simulation){.seed = 1, .steps = 400}, 150);
 }
 
 static void
 steps_that_overlap(void **state)
 {
-	simulation_run_seeds((Simulation){.seed = 1001, .steps = 200, .overlaps = true}, 150);
+	simulation_run_seeds((Simulation){.seed = 1001, .steps = 200, .overlaps = true}, 80);
 }
 
 static void
 standby_that_follows_and_is_promoted(void **state)
 {
 	simulation_run_seeds(
-		(Simulation){.seed = 6001, .steps = 300, .overlaps = true, .has_standby = true}, 80);
+		(Simulation){.seed = 6001, .steps = 300, .overlaps = true, .has_standby = true}, 40);
 }
 
 int

@@ -138,6 +138,44 @@ version_that_outlived_a_ttl_can_be_lost(void **state)
 	fixture_expect(as_of(1), WC_EVERYTHING, "r/q@lost");
 }
 
+/* The second family's cell is found before the compaction, and its value is read after it. */
+static void
+compaction_overrules_a_cell_that_was_found(void **state)
+{
+	WcScanSpec spec = as_of(15);
+	WcFamilySelection families[] = {{1, 1, spec.families->columns}, *spec.families};
+	WcArena *oldest_reader = wc_arena_create(host.arena);
+	char fills_a_page[300] = "";
+	const WcScanCell *cell;
+	WcScan *scan;
+
+	host_snapshot(oldest_reader);
+	fixture_set((WcFamilySettings){.versions = 1});
+	put_versions(12, 12);
+	put_versions(20, 21);
+	fixture.target.family = 1;
+	put_versions(1, 1);
+	flush();
+
+	host_snapshot(host.arena);
+	fixture_delete("r", "q", 12, 13);
+	fixture_delete("r", "q", 21, 22);
+	fixture_put("r", "q", 5, memset(fills_a_page, 'v', sizeof(fills_a_page) - 1));
+	flush();
+
+	spec.nfamilies = 2;
+	spec.families = families;
+	scan = wc_scan_create(host.arena, fixture.store, &host_snapshot(host.arena)->base);
+	wc_scan_seek(scan, &spec, WC_EVERYTHING);
+	assert_int_equal(wc_scan_next(scan)->ts, 1);
+	wc_arena_destroy(oldest_reader);
+	compact_first_run();
+	wc_maintain_compact(fixture.store);
+	cell = wc_scan_next(scan);
+	assert_true(cell->kind == WC_SCAN_LOST && !cell->starts_row);
+	assert_null(wc_scan_next(scan));
+}
+
 static void
 empty_differs_from_absent(void **state)
 {
@@ -214,6 +252,7 @@ main(void)
 		cmocka_unit_test_setup(delete_in_time_saves_an_older_version, fixture_setup),
 		cmocka_unit_test_setup(recovery_waits_for_deletes_in_later_logs, fixture_setup),
 		cmocka_unit_test_setup(version_that_outlived_a_ttl_can_be_lost, fixture_setup),
+		cmocka_unit_test_setup(compaction_overrules_a_cell_that_was_found, fixture_setup),
 		cmocka_unit_test_setup(empty_differs_from_absent, fixture_setup),
 		cmocka_unit_test_setup(prefixes_of_high_bytes, fixture_setup),
 		cmocka_unit_test_setup(reverse_scan_keeps_its_bounds, fixture_setup),

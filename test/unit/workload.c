@@ -10,6 +10,7 @@
 #define MAX_SUFFIX 3
 #define TEXT_SIZE 400000
 #define MAX_RANGES 3
+#define MANY_STORES 18 /* more than the smallest pool has pages */
 
 /* Letters, which compress, and stretches of noise. It does not depend on the seed. */
 static WcBytes
@@ -93,7 +94,7 @@ workload_init(Workload *workload, WcArena *arena)
 	WcEngineOptions *options = &workload->options;
 
 	*workload = (Workload){.arena = arena};
-	workload->nstores = ONE_OF(int, 1, 1, 1, 2, 3);
+	workload->nstores = one_in(12) ? MANY_STORES : ONE_OF(int, 1, 1, 1, 2, 3);
 	options->memtable_budget = ONE_OF(size_t, 16, 16, 32, 128) * WC_POOL_PAGE;
 	options->max_stores = one_in(2) ? workload->nstores : WC_MAX(workload->nstores - 1, 1);
 	options->cache_bytes = ONE_OF(size_t, 0, 10000, 1000000, 1000000);
