@@ -145,7 +145,7 @@ compaction_overrules_a_cell_that_was_found(void **state)
 	WcScanSpec spec = as_of(15);
 	WcFamilySelection families[] = {{1, 1, spec.families->columns}, *spec.families};
 	WcArena *oldest_reader = wc_arena_create(host.arena);
-	char fills_a_page[300] = "";
+	char fills_a_page[5000] = "";
 	const WcScanCell *cell;
 	WcScan *scan;
 
