@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 #include "storage/proc.h"
 #include "storage/procarray.h"
+#include "utils/snapmgr.h"
 
 #include "base/host.h"
 #include "server/compat.h"
@@ -123,11 +124,20 @@ wc_xid_committed(uint64 xid)
 WcOutcome
 wc_transaction_outcome(uint64_t xid)
 {
+	uint64 oldest = oldest_needed_xid();
+
 	if (xid >= next_xid())
 		return WC_ABORTED;
 
+	/*
+	 * Ids that seem to precede these bounds are taken to have ended. Only a snapshot moves them,
+	 * and workers take none, so theirs would come to be half a wraparound behind.
+	 */
+	if (!TransactionIdIsValid(MyProc->xmin))
+		RecentXmin = TransactionXmin = (TransactionId) oldest;
+
 	/* The first test keeps old ids away from pg_subtrans, which is truncated early. */
-	if (xid >= oldest_needed_xid() && TransactionIdIsInProgress((TransactionId) xid))
+	if (xid >= oldest && TransactionIdIsInProgress((TransactionId) xid))
 		return WC_RUNNING;
 	return wc_xid_committed(xid) ? WC_COMMITTED : WC_ABORTED;
 }

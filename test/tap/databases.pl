@@ -123,6 +123,18 @@ like($server->error_of($both), qr/ERROR:  58030/, 'a commit fails halfway');
 $server->heal;
 $server->query("INSERT INTO quiet VALUES ('committed')");
 
+# A worker that looks at a load in the middle of its commit must see that it is still running.
+$server->query('CREATE FOREIGN TABLE held (k int) SERVER widecol');
+$server->misbehave(['write', $second, 'stall']);
+my $held = $server->spawn(
+	"BEGIN; INSERT INTO held SELECT generate_series(1, 5000); INSERT INTO t VALUES (0, 'logged'); COMMIT"
+);
+$server->wait_for_stall;
+$server->query("INSERT INTO held VALUES (0); SELECT widecol.flush('held'), pg_sleep(0.5)");
+$server->heal;
+$held->();
+is($server->query('SELECT count(*) FROM held; DROP FOREIGN TABLE held'), 5001, 'and loses nothing');
+
 Widecol::Workload::create_tables($server);
 my $early = $server->background_psql('postgres');
 $early->query_safe("BEGIN ISOLATION LEVEL REPEATABLE READ; INSERT INTO quiet VALUES ('spanning')");
