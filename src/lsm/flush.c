@@ -58,6 +58,9 @@ flush(WcStore *store, WcArena *arena, const WcMemtable *memtable, WcHorizon hori
 
 	wc_edit_remove_log(&edit.record, log.number);
 	edit.flushed = shared;
+
+	/* The runs may bear the number of a commit that failed before it counted as published. */
+	edit.last_seq = memtable->last_seq;
 	wc_store_edit(store, &edit);
 	wc_file_remove(log);
 	return true;

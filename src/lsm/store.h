@@ -78,7 +78,7 @@ typedef struct WcEdit
 {
 	WcBuffer record;    /* for the functions of lsm/manifest.h */
 	WcNumbers new_runs; /* unfinished files that the edit keeps */
-	uint64_t last_seq;  /* of the commit that the edit publishes, if any */
+	uint64_t last_seq;  /* of the commit that the edit publishes or flushes, if any */
 	uint64_t settles;   /* the newest transaction that it takes every snapshot to see */
 	WcMemtable *opened; /* becomes active; the caller holds the write lock */
 	bool flushed;       /* the oldest memtable goes */
