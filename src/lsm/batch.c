@@ -38,6 +38,8 @@ note_seq(WcBatch *batch, uint64_t seq)
 {
 	if (batch->first_seq == 0)
 		batch->first_seq = seq;
+	if (batch->first_kept_seq == 0)
+		batch->first_kept_seq = seq;
 	batch->last_seq = seq;
 }
 

@@ -26,6 +26,7 @@ typedef struct WcBatch
 	const WcSeqRanges *rolled_back;
 	uint64_t first_seq; /* 0 until the first write */
 	uint64_t last_seq;
+	uint64_t first_kept_seq; /* of the writes that were not rolled back; 0 if there is none */
 	WcEvents events;
 	WC_VECTOR(WcSpill) spills;
 	uint64_t generation; /* changes when the memory or a spill goes, which ends their cursors */
@@ -48,6 +49,13 @@ extern WcBatch *wc_batch_create(WcArena *parent, WcStore *store, const WcSeqRang
 /* The writer of both is WC_WRITER_OWN with a command. */
 extern void wc_batch_add_cell(WcBatch *batch, WcFamilyId family, const WcCell *cell, WcBytes value);
 extern void wc_batch_add_event(WcBatch *batch, const WcEvent *event);
+
+/* Whether it has a write that was not rolled back. */
+static inline bool
+wc_batch_has_writes(const WcBatch *batch)
+{
+	return batch->first_kept_seq != 0;
+}
 
 /* The list, with every node in it. */
 extern const WcSkiplist *wc_batch_list(WcBatch *batch);

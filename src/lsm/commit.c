@@ -150,7 +150,8 @@ wc_commit_prepare(WcTransaction *transaction, int64_t now)
 		size_t cost = wc_pool_cost(sizeof(WcMemtable) + sizeof(WcStamp) + batch->size);
 		WcCommit *commit;
 
-		if (!wc_transaction_wrote(transaction, batch))
+		/* The host may have let go of such a store, and another may have destroyed it. */
+		if (!wc_batch_has_writes(batch))
 			continue;
 		commit = wc_alloc_zero(transaction->arena, sizeof(*commit));
 		commit->batch = batch;

@@ -71,21 +71,12 @@ wc_transaction_roll_back(WcTransaction *transaction, uint64_t savepoint)
 
 	if (range.first == range.end)
 		return;
+	for (size_t i = 0; i < transaction->batches.count; i++)
+		if (transaction->batches.items[i]->first_kept_seq >= range.first)
+			transaction->batches.items[i]->first_kept_seq = 0;
 	for (; ranges->count > 0 && wc_vector_last(ranges)->end >= range.first; ranges->count--)
 		range.first = WC_MIN(range.first, wc_vector_last(ranges)->first);
 	ranges->items[ranges->count++] = range;
-}
-
-bool
-wc_transaction_wrote(const WcTransaction *transaction, const WcBatch *batch)
-{
-	if (batch->first_seq == 0)
-		return false;
-	for (size_t i = 0; i < transaction->rolled_back.count; i++)
-		if (transaction->rolled_back.items[i].first <= batch->first_seq &&
-			transaction->rolled_back.items[i].end > batch->last_seq)
-			return false;
-	return true;
 }
 
 static uint64_t

@@ -38,9 +38,6 @@ extern void wc_transaction_discard(WcTransaction *transaction, WcStoreId id);
 extern uint64_t wc_transaction_savepoint(WcTransaction *transaction);
 extern void wc_transaction_roll_back(WcTransaction *transaction, uint64_t savepoint);
 
-/* Whether any write to the batch was not rolled back, as far as is quick to tell. */
-extern bool wc_transaction_wrote(const WcTransaction *transaction, const WcBatch *batch);
-
 /* Where a write goes. Reads see it from the next command on. */
 typedef struct WcTarget
 {

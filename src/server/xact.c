@@ -133,7 +133,7 @@ refuse_prepare(void)
 	bool wrote = wc_intents_pending() || wc_row_locks_held();
 
 	for (size_t i = 0; i < writers.count; i++)
-		wrote |= wc_transaction_wrote(transaction, writers.items[i]->batch);
+		wrote |= wc_batch_has_writes(writers.items[i]->batch);
 	if (wrote)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot PREPARE a transaction that has changed or locked widecol tables"),

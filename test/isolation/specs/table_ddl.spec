@@ -6,6 +6,8 @@ setup
     CREATE FOREIGN TABLE ddl_cells (k text, family text, qualifier text, ts bigint, value text)
     SERVER widecol OPTIONS (layout 'cells', source 'ddl_owner');
 
+    CREATE FOREIGN TABLE ddl_other (k text) SERVER widecol;
+
     -- Keeps its plan, and takes its snapshot after the plan's locks, as a driver's statement does.
     CREATE FUNCTION ddl_read() RETURNS SETOF ddl_cells LANGUAGE plpgsql
     AS 'BEGIN RETURN QUERY SELECT * FROM ddl_cells; END';
@@ -14,13 +16,16 @@ setup
 teardown
 {
     DROP FUNCTION ddl_read;
-    DROP FOREIGN TABLE ddl_cells, ddl_owner;
+    DROP FOREIGN TABLE ddl_cells, ddl_owner, ddl_other;
 }
 
 session client
 step c_begin { BEGIN; }
 step c_write { INSERT INTO ddl_cells VALUES ('r', 'b', 'q', 1, 'client'); }
 step c_read { SELECT k, family, value FROM ddl_read(); }
+step c_undo { SAVEPOINT s; INSERT INTO ddl_owner VALUES ('r', 'undone'); ROLLBACK TO s; }
+step c_write_other { INSERT INTO ddl_other VALUES ('kept'); }
+step c_read_other { TABLE ddl_other; }
 step c_commit { COMMIT; }
 
 session admin
@@ -38,3 +43,6 @@ permutation a_begin c_begin c_write a_ttl c_commit a_rollback c_read
 permutation a_begin a_leave_out c_write a_commit
 permutation c_write c_read a_begin a_add a_truncate a_write c_read a_commit
 permutation c_write c_read a_begin a_truncate c_read a_rollback
+
+# Writes that were rolled back hold no lock, so the commit must leave their table alone.
+permutation c_begin c_undo c_write_other c_undo a_truncate c_commit c_read_other
