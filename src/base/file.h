@@ -80,6 +80,7 @@ extern WcFile *wc_file_open(WcArena *arena, WcFileId id);
 /* A nameless file that no other process sees, that no crash preserves, and that closing removes. */
 extern WcFile *wc_file_create_temporary(WcArena *arena);
 
+/* May be 0 once the file has been removed. */
 extern uint64_t wc_file_size(WcFile *file);
 
 /* False if the file ends too soon, as it may once it has been removed. */

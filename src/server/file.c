@@ -101,6 +101,9 @@ wc_file_size(WcFile *file)
 {
 	off_t size = FileSize(file->file);
 
+	/* A virtual descriptor reopens its file by name. */
+	if (size < 0 && errno == ENOENT)
+		return 0;
 	if (size < 0)
 		ereport(
 			ERROR, errcode_for_file_access(),
@@ -115,7 +118,6 @@ wc_file_read(WcFile *file, uint64_t offset, void *buffer, size_t len)
 							: FileRead(file->file, buffer, (int) len, (off_t) offset,
 									   WAIT_EVENT_DATA_FILE_READ);
 
-	/* A virtual descriptor reopens its file by name. */
 	if (done < 0 && errno != ENOENT)
 		ereport(ERROR, errcode_for_file_access(),
 				errmsg("could not read file \"%s\": %m", FilePathName(file->file)));
