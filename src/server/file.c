@@ -9,6 +9,7 @@
 #include <fcntl.h>
 
 #include "access/xlog.h"
+#include "commands/tablespace.h"
 #include "miscadmin.h"
 #include "storage/fd.h"
 #include "utils/resowner.h"
@@ -88,6 +89,8 @@ wc_file_create_temporary(WcArena *arena)
 {
 	WcFile *file = new_handle(arena, (WcFileId){.kind = WC_FILE_TEMPORARY});
 	ResourceOwner owner = CurrentResourceOwner;
+
+	PrepareTempTablespaces();
 
 	/* It outlives the statement. An error resets the owner. */
 	CurrentResourceOwner = TopTransactionResourceOwner;
