@@ -18,11 +18,13 @@
 #include "storage/ipc.h"
 #include "storage/latch.h"
 #include "storage/proc.h"
+#include "storage/procarray.h"
 #include "storage/shmem.h"
 #include "storage/sinvaladt.h"
 #include "utils/guc.h"
 #include "utils/wait_event.h"
 
+#include "base/host.h"
 #include "server/compat.h"
 #include "server/directory.h"
 #include "server/instance.h"
@@ -39,11 +41,10 @@
 
 typedef struct Syncer
 {
-	LWLock gate; /* shared during each change, so taking it exclusively waits them out */
+	LWLock dirty_lock; /* also for changing the next two */
 	bool armed;
-	uint64 cycle; /* counts the times that the dirty set was emptied */
+	_Atomic uint64 cycle; /* counts the times that the dirty set was emptied */
 
-	LWLock dirty_lock;
 	Latch *_Atomic latch;
 	atomic_bool wanted;
 	_Atomic XLogRecPtr anchored_redo;
@@ -73,7 +74,6 @@ attach_syncer(void *memory, bool init)
 	syncer = memory;
 	if (init)
 	{
-		wc_instance_init_lock(&syncer->gate);
 		wc_instance_init_lock(&syncer->dirty_lock);
 		syncer->cycle = 1;
 	}
@@ -100,13 +100,13 @@ wc_change_begin(void)
 	if (borrowed_vxid)
 		wc_my_local_xid = GetNextLocalTransactionId();
 	MyProc->delayChkptFlags |= DELAY_CHKPT_START;
-	LWLockAcquire(&syncer->gate, LW_SHARED);
+	pg_memory_barrier();
 }
 
 void
 wc_change_end(void)
 {
-	LWLockRelease(&syncer->gate);
+	pg_memory_barrier();
 	MyProc->delayChkptFlags &= ~DELAY_CHKPT_START;
 	if (borrowed_vxid)
 		wc_my_local_xid = InvalidLocalTransactionId;
@@ -137,36 +137,41 @@ call_worker(void)
 		SetLatch(latch);
 }
 
-static bool
+/* Returns the cycle at whose end the worker will sync the file, or 0 if it will not. */
+static uint64
 leave_to_worker(WcFileId id)
 {
+	uint64 cycle = 0;
 	long count;
 
-	if (!syncer->armed)
-		return false;
 	LWLockAcquire(&syncer->dirty_lock, LW_EXCLUSIVE);
 	count = hash_get_num_entries(dirty_files);
-	if (count < MAX_DIRTY)
+	if (syncer->armed && count < MAX_DIRTY)
+	{
 		hash_search(dirty_files, &id, HASH_ENTER, NULL);
+		cycle = syncer->cycle;
+	}
 	LWLockRelease(&syncer->dirty_lock);
 
-	if (count > MAX_DIRTY / 2)
+	if (cycle == 0 || count > MAX_DIRTY / 2)
 		call_worker();
-	return count < MAX_DIRTY;
+	return cycle;
 }
 
 void
 wc_change_dirtied(WcFileId id, uint64 *noted)
 {
+	uint64 cycle;
+
+	/* The bytes are written, and the worker moves the cycle on before it syncs. */
+	pg_memory_barrier();
 	if (noted != NULL && *noted == syncer->cycle)
 		return;
-	if (!leave_to_worker(id))
-	{
-		call_worker();
+	cycle = leave_to_worker(id);
+	if (cycle == 0)
 		wc_directory_sync(id);
-	}
 	else if (noted != NULL)
-		*noted = syncer->cycle;
+		*noted = cycle;
 }
 
 void
@@ -183,9 +188,26 @@ arm(void)
 {
 	wc_my_local_xid = GetNextLocalTransactionId();
 	MyProc->delayChkptFlags |= BOTH_WAITS;
-	LWLockAcquire(&syncer->gate, LW_EXCLUSIVE);
+	LWLockAcquire(&syncer->dirty_lock, LW_EXCLUSIVE);
 	syncer->armed = true;
-	LWLockRelease(&syncer->gate);
+	LWLockRelease(&syncer->dirty_lock);
+}
+
+/* As the checkpoint does. A lock that the changes shared could be kept from the worker for ever. */
+static void
+wait_out_changes(void)
+{
+	int count;
+	VirtualTransactionId *changers = GetVirtualXIDsDelayingChkpt(&count, DELAY_CHKPT_START);
+	VirtualTransactionId self;
+
+	GET_VXID_FROM_PGPROC(self, *MyProc);
+	for (int i = count; i-- > 0;)
+		if (VirtualTransactionIdEquals(changers[i], self))
+			changers[i] = changers[--count];
+	while (HaveVirtualXIDsDelayingChkpt(changers, count, DELAY_CHKPT_START))
+		wc_pause();
+	pfree(changers);
 }
 
 typedef enum Afterwards
@@ -205,7 +227,7 @@ sync_dirty_files(Afterwards afterwards)
 
 	/* Once the files have left the set, only this call knows that they need syncing. */
 	START_CRIT_SECTION();
-	LWLockAcquire(&syncer->gate, LW_EXCLUSIVE);
+	LWLockAcquire(&syncer->dirty_lock, LW_EXCLUSIVE);
 	hash_seq_init(&scan, dirty_files);
 	while ((id = hash_seq_search(&scan)) != NULL)
 	{
@@ -216,7 +238,7 @@ sync_dirty_files(Afterwards afterwards)
 	syncer->wanted = false;
 	if (afterwards == DISARM || (afterwards == DISARM_IF_IDLE && count == 0))
 		syncer->armed = false;
-	LWLockRelease(&syncer->gate);
+	LWLockRelease(&syncer->dirty_lock);
 
 	for (int i = 0; i < count; i++)
 		wc_directory_sync(files[i]);
@@ -260,6 +282,8 @@ wc_syncer_run(void)
 			XLogRecPtr redo = GetRedoRecPtr();
 			bool due = ++rounds % ROUNDS_BETWEEN_SYNCS == 0;
 
+			if (redo != synced_redo)
+				wait_out_changes();
 			if (due || redo != synced_redo || syncer->wanted)
 				sync_dirty_files(due ? DISARM_IF_IDLE : STAY_ARMED);
 			synced_redo = redo;
