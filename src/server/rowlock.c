@@ -46,11 +46,18 @@ typedef struct Entry
 	int pid;
 } Entry;
 
+/* One bit for each hash. */
+typedef struct Filter
+{
+	_Atomic uint64 words[FILTER_WORDS];
+} Filter;
+
 typedef struct Announcement
 {
 	_Atomic TransactionId xid; /* invalid if there is none */
 	atomic_bool admitted;      /* it will not be withdrawn */
-	_Atomic uint64 filter[FILTER_WORDS];
+	Filter storages;
+	Filter rows; /* of all those storages; a large commit fills it */
 } Announcement;
 
 typedef struct RowLocks
@@ -130,10 +137,16 @@ wc_row_hash(WcStorage storage, WcBytes row)
 	return hash == ALL_ROWS ? ALL_ROWS + 1 : hash;
 }
 
+static uint32
+hash_storage(uint64 storage)
+{
+	return hash_key(&(Key){storage, ALL_ROWS}, sizeof(Key));
+}
+
 static atomic_int *
 entries_of(uint64 storage)
 {
-	return &locks->entries[hash_key(&(Key){storage, ALL_ROWS}, sizeof(Key)) % COUNTERS];
+	return &locks->entries[hash_storage(storage) % COUNTERS];
 }
 
 static Announcement *
@@ -226,14 +239,21 @@ try_lock(Key key)
 }
 
 static bool
-announces(const Announcement *announcement, uint64 row)
+filter_has(const Filter *filter, uint64 hash)
 {
-	return row == ALL_ROWS || ((announcement->filter[row / 64 % FILTER_WORDS] >> (row % 64)) & 1);
+	return (filter->words[hash / 64 % FILTER_WORDS] >> (hash % 64)) & 1;
+}
+
+static bool
+announces(const Announcement *announcement, Key key)
+{
+	return filter_has(&announcement->storages, hash_storage(key.storage)) &&
+		   (key.row == ALL_ROWS || filter_has(&announcement->rows, key.row));
 }
 
 /* These are short waits, so even NOWAIT and SKIP LOCKED make them. */
 static void
-wait_for_commits(uint64 row)
+wait_for_commits(Key key)
 {
 	for (int i = 0; locks->nannouncements > 0 && i < MaxBackends; i++)
 	{
@@ -241,7 +261,7 @@ wait_for_commits(uint64 row)
 		TransactionId xid = announcement->xid;
 
 		while (TransactionIdIsValid(xid) && announcement->xid == xid &&
-			   announces(announcement, row))
+			   announces(announcement, key))
 		{
 			if (announcement->admitted && announcement->xid == xid)
 			{
@@ -271,7 +291,7 @@ wc_row_lock(WcStorage storage, WcBytes row, LockWaitPolicy policy)
 		else
 			return give_up(storage, policy);
 	}
-	wait_for_commits(key.row);
+	wait_for_commits(key);
 	latest = key;
 	return true;
 }
@@ -338,25 +358,39 @@ wc_row_lock_all(WcStorage storage)
 	}
 	if (gate_closed)
 		LockRelease(&gate, ShareLock, false);
-	wait_for_commits(ALL_ROWS);
+	wait_for_commits(key);
+}
+
+static void
+set_bit(uint64 *words, uint64 hash)
+{
+	words[hash / 64 % FILTER_WORDS] |= UINT64CONST(1) << (hash % 64);
+}
+
+static void
+fill_filter(Filter *filter, const uint64 *words)
+{
+	for (int i = 0; i < FILTER_WORDS; i++)
+		atomic_store_explicit(&filter->words[i], words[i], memory_order_relaxed);
 }
 
 static void
 announce(const WcPutRows *puts, int count)
 {
 	Announcement *announcement = my_announcement();
-	uint64 filter[FILTER_WORDS] = {0};
+	uint64 storages[FILTER_WORDS] = {0};
+	uint64 rows[FILTER_WORDS] = {0};
 
 	for (int i = 0; i < count; i++)
 	{
+		set_bit(storages, hash_storage(puts[i].storage.id));
 		if (puts[i].unknown)
-			memset(filter, 0xFF, sizeof(filter));
+			memset(rows, 0xFF, sizeof(rows));
 		for (size_t j = 0; j < puts[i].count; j++)
-			filter[puts[i].hashes[j] / 64 % FILTER_WORDS] |= UINT64CONST(1)
-															 << (puts[i].hashes[j] % 64);
+			set_bit(rows, puts[i].hashes[j]);
 	}
-	for (int i = 0; i < FILTER_WORDS; i++)
-		atomic_store_explicit(&announcement->filter[i], filter[i], memory_order_relaxed);
+	fill_filter(&announcement->storages, storages);
+	fill_filter(&announcement->rows, rows);
 	announcement->xid = GetTopTransactionId();
 	locks->nannouncements++;
 }
