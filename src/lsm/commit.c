@@ -135,6 +135,27 @@ prepare_runs(WcCommit *commit, int64_t now)
 	}
 }
 
+static bool
+is_backlogged(WcStore *store)
+{
+	wc_store_refresh(store);
+	return store->memtables.count >= WC_STALL_MEMTABLES ||
+		   wc_manifest_depth(&store->manifest) >= WC_STALL_RUNS;
+}
+
+static void
+wait_for_stores(WcTransaction *transaction)
+{
+	for (size_t i = 0; i < transaction->commits.count; i++)
+	{
+		WcStore *store = transaction->commits.items[i]->batch->store;
+
+		while (is_backlogged(store))
+			if (!wc_maintain_store(store))
+				wc_pause();
+	}
+}
+
 void
 wc_commit_prepare(WcTransaction *transaction, int64_t now)
 {
@@ -167,6 +188,7 @@ wc_commit_prepare(WcTransaction *transaction, int64_t now)
 			allowance -= cost;
 		}
 	}
+	wait_for_stores(transaction);
 }
 
 static void
@@ -206,29 +228,11 @@ reserve_memory(WcTransaction *transaction)
 	return true;
 }
 
-static bool
-is_backlogged(WcStore *store)
-{
-	wc_store_refresh(store);
-	return store->memtables.count >= WC_STALL_MEMTABLES ||
-		   wc_manifest_depth(&store->manifest) >= WC_STALL_RUNS;
-}
-
 void
 wc_commit_reserve(WcTransaction *transaction)
 {
-	WcEngine *engine = transaction->engine;
-
-	for (size_t i = 0; i < transaction->commits.count; i++)
-	{
-		WcStore *store = transaction->commits.items[i]->batch->store;
-
-		while (is_backlogged(store))
-			if (!wc_maintain_store(store))
-				wc_pause();
-	}
 	while (!reserve_memory(transaction))
-		wc_maintain_free_memory(engine);
+		wc_maintain_free_memory(transaction->engine);
 }
 
 static WcMemtable *

@@ -29,12 +29,13 @@ struct WcCommit
 	bool edited;
 };
 
-/* Sorts the small batches and writes the files of the large ones. Deletes and events get the time.
+/*
+ * Sorts the small batches and writes the files of the large ones. Deletes and events get the time.
+ * Then waits, helping where it can, until the stores can take more.
  */
 extern void wc_commit_prepare(WcTransaction *transaction, int64_t now);
 
-/* Waits, helping where it can, until the stores can take more and there is memory for the commit.
- */
+/* Waits, helping where it can, until there is memory for the commit. */
 extern void wc_commit_reserve(WcTransaction *transaction);
 
 extern void wc_commit_publish(WcTransaction *transaction, uint64_t xid);
