@@ -6,6 +6,7 @@
 #include "access/relation.h"
 #include "storage/predicate.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 
 #include "server/serializable.h"
 
@@ -40,12 +41,20 @@ void
 wc_serializable_published(WcStorage storage, const WcCommit *commit)
 {
 	const WcBatch *batch = commit->batch;
+	bool whole = commit->runs.count > 0 || batch->events.count > 0;
+	Snapshot snapshot = GetTransactionSnapshot();
 	Relation owner = relation_open(storage.owner, NoLock);
 
-	if (commit->runs.count > 0 || batch->events.count > 0)
+	if (whole)
 		CheckTableForSerializableConflictIn(owner);
 	for (size_t i = 0; i < batch->nodes.count; i++)
 		CheckForSerializableConflictIn(owner, NULL,
 									   page_of(wc_node_key(batch->nodes.items[i]).row));
+
+	/* Only now, so that two blind writers cannot each come to follow the other. */
+	if (whole)
+		PredicateLockRelation(owner, snapshot);
+	for (size_t i = 0; i < batch->nodes.count; i++)
+		PredicateLockPage(owner, page_of(wc_node_key(batch->nodes.items[i]).row), snapshot);
 	relation_close(owner, NoLock);
 }

@@ -4,6 +4,9 @@
  * A lookup takes a predicate lock on a page of the owner that stands for the row's hash, and any
  * other read takes one on the whole owner. Writes are private until they are published, so a writer
  * looks for those locks only then, and a later reader reports the writes that it passes over.
+ *
+ * A put may land on a concurrent one, which in an ordinary table is an error. So a writer also
+ * locks what it published, and whoever writes over that is seen to come after it.
  */
 #ifndef WC_SERVER_SERIALIZABLE_H
 #define WC_SERVER_SERIALIZABLE_H

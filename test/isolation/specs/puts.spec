@@ -14,6 +14,8 @@ teardown { DROP FOREIGN TABLE keys, cells, t; }
 
 session s1
 setup { BEGIN; }
+step serializable1 { SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; }
+step insert1 { INSERT INTO t VALUES ('a', 100); }
 step put1 { SELECT widecol.put('t', 'a', 'f:n', '100', 5); }
 step put_future1 { SELECT widecol.put('t', 'a', 'f:n', '100', 9000000000000000000); }
 step delete1 { SELECT widecol.delete('t', 'a'); }
@@ -26,6 +28,7 @@ step commit1 { COMMIT; }
 session s2
 step begin2 { BEGIN; }
 step repeatable2 { BEGIN ISOLATION LEVEL REPEATABLE READ; }
+step serializable2 { BEGIN ISOLATION LEVEL SERIALIZABLE; }
 step put2 { SELECT widecol.put('t', 'a', 'f:n', '200', 5); }
 step insert2 { INSERT INTO t VALUES ('a', 200); }
 step delete2 { SELECT widecol.delete('t', 'a'); }
@@ -73,3 +76,7 @@ permutation increment1 delete_newest2 commit1 read2
 permutation repeatable2 read2 put1 commit1 increment2 commit2 read2
 permutation repeatable2 read2 put1 commit1 swap2 commit2 read2
 permutation repeatable2 read2 put1 commit1 double2 commit2 read2
+
+# SERIALIZABLE refuses a put over another that its transaction's read missed, but not a blind one.
+permutation serializable1 serializable2 read2 insert1 commit1 insert2 commit2 read2
+permutation serializable1 serializable2 insert1 insert2 commit1 commit2 read2
