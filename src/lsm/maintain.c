@@ -281,6 +281,20 @@ flush_through(WcStore *store, uint64_t memtable_id)
 	return true;
 }
 
+void
+wc_maintain_settle(WcEngine *engine, WcSlot *slot)
+{
+	uint64_t newest = engine->shared->last_memtable_id;
+	WcStore *store = begin_job_in_slot(engine, slot);
+
+	if (store == NULL)
+		return;
+	wc_decide_writers(store);
+	if (flush_is_due(store) && wc_job_start_flushing(engine, true))
+		flush_through(store, newest);
+	wc_job_end(engine);
+}
+
 bool
 wc_maintain_free_memory(WcEngine *engine)
 {

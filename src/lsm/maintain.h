@@ -28,6 +28,9 @@ extern bool wc_maintain_free_memory(WcEngine *engine);
 /* Seals the slot's store, if it has one, without waiting for it to be quiet. */
 extern void wc_maintain_seal(WcEngine *engine, WcSlot *slot);
 
+/* Rids the slot's store, if it has one, of what aborted commits have left in it. */
+extern void wc_maintain_settle(WcEngine *engine, WcSlot *slot);
+
 /* Flushes all that was published before the call. */
 extern void wc_maintain_flush(WcStore *store);
 

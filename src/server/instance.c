@@ -236,6 +236,8 @@ wc_instance_try(void (*work)(void *argument), void *argument, int elevel)
 
 	if (error == NULL)
 		return true;
+	if (error->sqlerrcode == ERRCODE_QUERY_CANCELED)
+		ReThrowError(error);
 	error->elevel = elevel;
 	ThrowErrorData(error);
 	FreeErrorData(error);

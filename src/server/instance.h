@@ -49,7 +49,7 @@ extern ErrorData *wc_instance_catch(void (*work)(void *argument), void *argument
 
 /*
  * The same for work whose failure must not stop the caller. It reports an error at the given level
- * instead, and returns false.
+ * instead, and returns false. Only a cancellation is raised.
  */
 extern bool wc_instance_try(void (*work)(void *argument), void *argument, int elevel);
 

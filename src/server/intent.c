@@ -161,20 +161,22 @@ is_intent(WcFileId file)
 	return file.kind == WC_FILE_CREATING || file.kind == WC_FILE_DROPPING;
 }
 
-void
+bool
 wc_sweep(void)
 {
 	const WcStoreId all = {WC_ANY, WC_ANY};
 	WcArena *arena = wc_arena_create((WcArena *) CurrentMemoryContext);
 	WcFileIds files = wc_directory_list(arena, all);
+	bool complete = true;
 
 	for (size_t i = 0; i < files.count; i++)
 		if (is_intent(files.items[i]))
-			wc_instance_try(fulfil_found, &files.items[i], LOG);
+			complete &= wc_instance_try(fulfil_found, &files.items[i], LOG);
 
 	files = wc_directory_list(arena, all);
 	for (size_t i = 0; i < files.count; i++)
 		if (files.items[i].kind == WC_FILE_MANIFEST)
-			wc_instance_try(recover_store, &files.items[i].store, LOG);
+			complete &= wc_instance_try(recover_store, &files.items[i].store, LOG);
 	wc_arena_destroy(arena);
+	return complete;
 }

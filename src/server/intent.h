@@ -26,7 +26,7 @@ extern void wc_intents_abort_subtransaction(SubTransactionId subtransaction);
 /* Does not raise. */
 extern void wc_intents_end_transaction(bool committed);
 
-/* Finishes what a crash interrupted, and recovers every store. Errors are only logged. */
-extern void wc_sweep(void);
+/* Finishes what a crash interrupted, and recovers every store. False if it logged an error. */
+extern bool wc_sweep(void);
 
 #endif

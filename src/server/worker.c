@@ -27,10 +27,12 @@
 #define RESTART_SECONDS 1
 #define REVIEW_MS 10000
 #define RETRY_MS 1000
+#define SWEEP_RETRY_MS 60000
 
 typedef struct Workers
 {
 	Latch *_Atomic latches[WC_MAX_WORKERS];
+	_Atomic TimestampTz next_sweep; /* never, once one has succeeded */
 } Workers;
 
 static Workers *workers;
@@ -103,6 +105,35 @@ is_first(int number)
 }
 
 static void
+sweep_if_due(void)
+{
+	if (workers->next_sweep > GetCurrentTimestamp())
+		return;
+	workers->next_sweep =
+		wc_sweep() ? DT_NOEND : TimestampTzPlusMilliseconds(GetCurrentTimestamp(), SWEEP_RETRY_MS);
+	wc_wake_workers();
+}
+
+static void
+settle_slot(void *slot)
+{
+	wc_maintain_settle(wc_instance_engine(), slot);
+}
+
+void
+wc_worker_stand_in(void)
+{
+	WcShared *shared;
+
+	if (workers->latches[0] != NULL || IsBinaryUpgrade)
+		return;
+	sweep_if_due();
+	shared = wc_instance_engine()->shared;
+	for (int i = 0; i < shared->nslots; i++)
+		wc_instance_try(settle_slot, &shared->slots[i], LOG);
+}
+
+static void
 seal_slot(void *slot)
 {
 	wc_maintain_seal(wc_instance_engine(), slot);
@@ -150,6 +181,7 @@ maintain(int number)
 			TimestampDifferenceExceeds(last_review, GetCurrentTimestamp(), REVIEW_MS))
 		{
 			last_review = GetCurrentTimestamp();
+			sweep_if_due();
 			wc_maintain_review_all(wc_instance_engine()->shared);
 		}
 
@@ -178,8 +210,8 @@ wc_worker_main(Datum argument)
 
 	if (is_first(number))
 	{
-		wc_sweep();
-		wc_wake_workers();
+		workers->next_sweep = 0;
+		sweep_if_due();
 	}
 	if (number == SYNCER)
 		wc_syncer_run();

@@ -9,6 +9,12 @@
 
 extern void wc_worker_init(void);
 
+/*
+ * If no worker is running, does what must be done before the commit log forgets the transactions
+ * that have ended. No store may be in use. Errors are only logged.
+ */
+extern void wc_worker_stand_in(void);
+
 extern PGDLLEXPORT void wc_worker_main(Datum argument);
 
 #endif

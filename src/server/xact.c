@@ -6,6 +6,7 @@
 
 #include "access/xact.h"
 #include "miscadmin.h"
+#include "storage/proc.h"
 #include "utils/memutils.h"
 
 #include "lsm/commit.h"
@@ -14,6 +15,7 @@
 #include "server/intent.h"
 #include "server/rowlock.h"
 #include "server/serializable.h"
+#include "server/worker.h"
 #include "server/xact.h"
 
 typedef struct Savepoint
@@ -166,6 +168,8 @@ on_transaction(XactEvent event, void *argument)
 		case XACT_EVENT_PRE_COMMIT:
 			if (transaction != NULL)
 				publish();
+			else if (MyProc->statusFlags & PROC_IN_VACUUM) /* which lets the commit log be cut */
+				wc_worker_stand_in();
 			break;
 		case XACT_EVENT_PRE_PREPARE:
 			refuse_prepare();

@@ -1,0 +1,46 @@
+# A commit that failed after it was logged must stay unseen once the commit log has forgotten it,
+# even if there was no worker to flush it away.
+
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Utils;
+use Test::More;
+use Widecol::FaultyServer;
+
+my $server =
+  Widecol::FaultyServer->launch('no_workers', 'max_worker_processes = 0', 'autovacuum = off');
+$server->query(
+	'ALTER DATABASE template0 ALLOW_CONNECTIONS true;
+	 CREATE FOREIGN TABLE logged (k text) SERVER widecol;
+	 CREATE FOREIGN TABLE loaded (k text) SERVER widecol;
+	 CREATE FOREIGN TABLE broken (k text) SERVER widecol'
+);
+my $broken = $server->query("SELECT min(split_part(path, '.', 1)) FROM widecol.files('broken')");
+
+for my $when ('running', 'crashed')
+{
+	$server->misbehave(['write', $broken, 'EIO']);
+	like(
+		$server->error_of(
+			"SET widecol.write_buffer = '64kB'; BEGIN;
+			 INSERT INTO loaded SELECT generate_series(1, 5000); INSERT INTO logged VALUES ('failed');
+			 INSERT INTO broken VALUES ('failed'); COMMIT"
+		),
+		qr/ERROR:  58030/,
+		"$when: a commit fails at its last table"
+	);
+	$server->heal;
+	if ($when eq 'crashed')
+	{
+		$server->query('CHECKPOINT');
+		$server->lose_power;
+		$server->start;
+	}
+	system_or_bail('vacuumdb', '--all', '--freeze', '--quiet', '--maintenance-db',
+		$server->connstr('postgres'));
+	$server->restart;
+	is($server->query("SELECT count(*) FROM $_"), 0, "$when: $_ stays empty") for qw(logged loaded);
+}
+
+done_testing();
