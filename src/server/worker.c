@@ -140,6 +140,13 @@ seal_slot(void *slot)
 }
 
 static void
+let_go(int code, Datum argument)
+{
+	LWLockReleaseAll();
+	wc_instance_after_error();
+}
+
+static void
 stop(int code, Datum argument)
 {
 	int number = DatumGetInt32(argument);
@@ -206,6 +213,10 @@ wc_worker_main(Datum argument)
 	BackgroundWorkerUnblockSignals();
 	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
 	MemoryContextSwitchTo(TopMemoryContext);
+
+	/* An error in stop() is fatal and skips its cleanup. A pin left then would block DROP for good.
+	 */
+	before_shmem_exit(let_go, 0);
 	before_shmem_exit(stop, argument);
 
 	if (is_first(number))
