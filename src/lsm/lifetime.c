@@ -193,7 +193,9 @@ wc_store_open(WcStore *store)
 
 	wc_job_begin(engine, slot);
 	store->slot = slot;
-	if (!wc_follow(store))
+
+	/* Both ways take the write lock, which a reader of an open store must not have to wait for. */
+	if (slot->state != WC_SLOT_OPEN && !wc_follow(store))
 	{
 		wc_slot_stop_following(engine->shared, slot);
 		while (slot->state == WC_SLOT_CLOSED && !wc_job_start_flushing(engine, false))
