@@ -55,6 +55,12 @@ wc_file_has_records(WcFileId id)
 	return id.kind == WC_FILE_LOG || id.kind == WC_FILE_MANIFEST || id.kind == WC_FILE_SEAL;
 }
 
+static inline bool
+wc_file_is_intent(WcFileId id)
+{
+	return id.kind == WC_FILE_CREATING || id.kind == WC_FILE_DROPPING;
+}
+
 extern WcPath wc_directory_path(uint64_t database);
 extern WcPath wc_file_path(WcFileId id);
 

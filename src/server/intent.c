@@ -155,12 +155,6 @@ recover_store(void *argument)
 	wc_instance_trim();
 }
 
-static bool
-is_intent(WcFileId file)
-{
-	return file.kind == WC_FILE_CREATING || file.kind == WC_FILE_DROPPING;
-}
-
 bool
 wc_sweep(void)
 {
@@ -170,7 +164,7 @@ wc_sweep(void)
 	bool complete = true;
 
 	for (size_t i = 0; i < files.count; i++)
-		if (is_intent(files.items[i]))
+		if (wc_file_is_intent(files.items[i]))
 			complete &= wc_instance_try(fulfil_found, &files.items[i], LOG);
 
 	files = wc_directory_list(arena, all);

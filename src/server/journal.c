@@ -169,6 +169,9 @@ replay(XLogReaderState *record)
 											 (Oid) entry.file.store.database);
 			return;
 		case WC_JOURNAL_CREATE:
+			/* Nothing trims an intent, and a state before this one would issue its id again. */
+			if (wc_file_is_intent(entry.file))
+				XLogFlush(record->EndRecPtr);
 			open_for_replay(entry.file, O_TRUNC);
 			break;
 		case WC_JOURNAL_APPEND:

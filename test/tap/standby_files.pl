@@ -1,4 +1,4 @@
-# A standby's session goes on when replay removes a file whose descriptor it had to give up.
+# Replay creates and removes files under a standby's sessions and backups.
 
 use strict;
 use warnings;
@@ -7,14 +7,14 @@ use Test::More;
 use Widecol::Server;
 
 my $primary = Widecol::Server->launch('primary', 'max_files_per_process = 64');
-$primary->query(
-	"CREATE FOREIGN TABLE t (k text) SERVER widecol; BEGIN;"
+$primary->query("CREATE FOREIGN TABLE t (k text) SERVER widecol; BEGIN;"
 	  . join('', map { "CREATE TABLE other$_ ();" } 1 .. 70)
-	  . 'COMMIT'
-);
+	  . 'COMMIT');
 my $standby = $primary->launch_standby('standby');
 my $session = $standby->background_psql('postgres', on_error_stop => 0);
 is($session->query_safe('SELECT count(*) FROM t'), 0, 'a session has read the manifest');
+
+# This makes it give up the manifest's descriptor.
 $session->query_safe(join '', map { "SELECT count(*) FROM other$_;" } 1 .. 70);
 
 # The manifest names the first and last key of each run, so long keys soon have it rewritten.
@@ -25,5 +25,16 @@ isnt($primary->query($manifest), $first, 'the primary has replaced it');
 $standby->catch_up_with($primary);
 is(scalar $session->query('SELECT count(*) FROM t'), 2, 'the session finds the new one');
 $session->quit;
+
+# A backup that has the file of an unfinished DROP must not end before that transaction began, or the
+# restored server would give its id to another, whose commit would then count for the DROP.
+my $dropper = $primary->background_psql('postgres');
+my $before = $dropper->query_safe('SELECT pg_current_wal_insert_lsn()');
+$dropper->query_safe('BEGIN; DROP FOREIGN TABLE t');
+$standby->catch_up_with($primary);
+is(scalar(grep { /dropping$/ } $standby->files_on_disk), 1, 'the standby has such a file');
+is($standby->query("SELECT min_recovery_end_lsn > '$before' FROM pg_control_recovery()"),
+	't', 'and no earlier state counts as consistent');
+$dropper->quit;
 
 done_testing();
