@@ -120,17 +120,22 @@ settle_slot(void *slot)
 	wc_maintain_settle(wc_instance_engine(), slot);
 }
 
+static void
+for_each_slot(void (*work)(void *slot))
+{
+	WcShared *shared = wc_instance_engine()->shared;
+
+	for (int i = 0; i < shared->nslots; i++)
+		wc_instance_try(work, &shared->slots[i], LOG);
+}
+
 void
 wc_worker_stand_in(void)
 {
-	WcShared *shared;
-
 	if (workers->latches[0] != NULL || IsBinaryUpgrade)
 		return;
 	sweep_if_due();
-	shared = wc_instance_engine()->shared;
-	for (int i = 0; i < shared->nslots; i++)
-		wc_instance_try(settle_slot, &shared->slots[i], LOG);
+	for_each_slot(settle_slot);
 }
 
 static void
@@ -150,14 +155,16 @@ static void
 stop(int code, Datum argument)
 {
 	int number = DatumGetInt32(argument);
-	WcShared *shared = wc_instance_engine()->shared;
 
 	if (number != SYNCER)
 		workers->latches[number] = NULL;
 	wc_instance_after_error();
-	if (is_first(number) && PostmasterIsAlive())
-		for (int i = 0; i < shared->nslots; i++)
-			wc_instance_try(seal_slot, &shared->slots[i], LOG);
+	if (!is_first(number) || !PostmasterIsAlive())
+		return;
+
+	/* After pg_upgrade, the files may next meet a commit log that has moved on. */
+	for_each_slot(settle_slot);
+	for_each_slot(seal_slot);
 }
 
 static void

@@ -18,8 +18,9 @@ $server->query(
 );
 my $broken = $server->query("SELECT min(split_part(path, '.', 1)) FROM widecol.files('broken')");
 
-for my $when ('running', 'crashed')
+sub fail_commit
 {
+	my ($when) = @_;
 	$server->misbehave(['write', $broken, 'EIO']);
 	like(
 		$server->error_of(
@@ -30,7 +31,12 @@ for my $when ('running', 'crashed')
 		qr/ERROR:  58030/,
 		"$when: a commit fails at its last table"
 	);
-	$server->heal;
+	return $server->heal;
+}
+
+for my $when ('running', 'crashed')
+{
+	fail_commit($when);
 	if ($when eq 'crashed')
 	{
 		$server->query('CHECKPOINT');
@@ -42,5 +48,11 @@ for my $when ('running', 'crashed')
 	$server->restart;
 	is($server->query("SELECT count(*) FROM $_"), 0, "$when: $_ stays empty") for qw(logged loaded);
 }
+
+$server->append_conf('postgresql.conf', "max_worker_processes = 8\nwidecol.workers = 0");
+$server->restart;
+fail_commit('stopping');
+$server->stop;
+is(join(' ', grep { /\.(wal|sst)$/ } $server->files_on_disk), '', 'a shutdown leaves none of it');
 
 done_testing();
