@@ -30,6 +30,9 @@ static SubTransactionId first_write_subtransaction;
 static WC_VECTOR(WcWriter *) writers;
 static WC_VECTOR(Savepoint) savepoints; /* of the subtransactions that began since */
 
+/* Another library's callback may still run SQL then, whose writes nothing would publish. */
+static bool ending;
+
 static WcWriter *
 find_writer(uint64 storage)
 {
@@ -66,6 +69,9 @@ wc_writer_get(WcStorage storage)
 
 	PreventCommandIfReadOnly("a write to a widecol table");
 	PreventCommandIfParallelMode("a write to a widecol table");
+	if (ending)
+		ereport(ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
+				errmsg("cannot write to a widecol table while committing"));
 	(void) GetTopTransactionId();
 	if (writer == NULL)
 		writer = add_writer(storage);
@@ -148,6 +154,7 @@ end_transaction(bool committed)
 	WcTransaction *ended = transaction;
 
 	transaction = NULL;
+	ending = false;
 	memset(&writers, 0, sizeof(writers));
 	memset(&savepoints, 0, sizeof(savepoints));
 	if (!committed)
@@ -166,12 +173,14 @@ on_transaction(XactEvent event, void *argument)
 	switch (event)
 	{
 		case XACT_EVENT_PRE_COMMIT:
+			ending = true;
 			if (transaction != NULL)
 				publish();
 			else if (MyProc->statusFlags & PROC_IN_VACUUM) /* which lets the commit log be cut */
 				wc_worker_stand_in();
 			break;
 		case XACT_EVENT_PRE_PREPARE:
+			ending = true;
 			refuse_prepare();
 			break;
 		case XACT_EVENT_COMMIT:
