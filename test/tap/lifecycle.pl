@@ -116,6 +116,16 @@ $server->kill_all;
 $server->start;
 only_kept_remains('crash after a committed DROP');
 
+# ROLLBACK TO releases the table's lock, so its storage may be gone by the commit.
+my $undone = "SAVEPOINT s; INSERT INTO t VALUES ('a', 'b'); ROLLBACK TO s;";
+my $writer = $server->background_psql('postgres', on_error_stop => 0);
+$server->query(create('t'));
+$writer->query_safe("BEGIN; $undone INSERT INTO kept VALUES ('last', 'row'); $undone");
+$server->query('DROP FOREIGN TABLE t');
+is($writer->query("COMMIT;\n\\echo :SQLSTATE"), '00000', 'undone writes need no storage to commit');
+$writer->quit;
+only_kept_remains('DROP after undone writes');
+
 my $reader = $server->background_psql('postgres');
 $server->query("SELECT widecol.flush('kept');" . fill('kept'));
 $reader->query_safe('BEGIN; DECLARE c CURSOR FOR SELECT k FROM kept; MOVE 1 IN c');
