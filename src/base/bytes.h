@@ -12,6 +12,8 @@
 #define WC_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define WC_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+#define WC_ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* A view of bytes that someone else owns. An empty string still has a non-NULL data. */
 typedef struct WcBytes
 {

@@ -25,10 +25,6 @@ struct WcReader
 
 	bool wants_key;
 	bool wants_ts;
-	bool wants_family;
-	bool wants_qualifier;
-	bool wants_value;
-	bool wants_version;
 
 	/* A cell that was read to find the end of the last tuple, and belongs to the next. */
 	const WcScanCell *ahead;
@@ -39,6 +35,13 @@ struct WcReader
 	StringInfoData row;
 
 	/* layout cells */
+	bool wants_names;
+	Oid ts_type;
+	Datum *family; /* these five point into the filled slot */
+	Datum *qualifier;
+	Datum *ts;
+	Datum *value;
+	Datum *version;
 	WcInterval versions;
 	Datum *family_names; /* by WcFamily.index, made on first use */
 	Datum *row_values;   /* a tuple with nothing but the current row's key */
@@ -265,10 +268,6 @@ init_cells(WcReader *reader)
 {
 	const WcTable *table = reader->table;
 
-	reader->wants_family = wants(reader, table->family_column);
-	reader->wants_qualifier = wants(reader, table->qualifier_column);
-	reader->wants_value = wants(reader, table->value_column);
-	reader->wants_version = wants(reader, table->version_column);
 	reader->family_names = palloc0(table->nfamilies * sizeof(Datum));
 	reader->row_values = palloc(table->ncolumns * sizeof(Datum));
 	reader->row_nulls = palloc(table->ncolumns * sizeof(bool));
@@ -294,7 +293,7 @@ select_cells(WcReader *reader, const WcSelection *selection)
 
 		if (wc_selection_has_family(selection, family))
 			wc_seeker_add_qualifiers(&reader->seeker, family, selection->sets[WC_AXIS_QUALIFIER],
-									 reader->wants_value);
+									 wants(reader, table->value_column));
 	}
 
 	if (!reader->options.as_of)
@@ -302,7 +301,7 @@ select_cells(WcReader *reader, const WcSelection *selection)
 
 	/* The scan counts versions inside the time range, and the column counts from the newest. */
 	reader->versions = versions;
-	spec->number_versions = reader->wants_version || versions.min > 1 ||
+	spec->number_versions = wants(reader, table->version_column) || versions.min > 1 ||
 							(versions.max < PG_INT32_MAX && spec->max_ts != WC_TS_END);
 }
 
@@ -365,46 +364,82 @@ family_name(WcReader *reader, const WcFamily *family, const WcScanCell *cell)
 	return *name;
 }
 
+/* Where a column's values go in the slot, or NULL if it is not wanted. */
+static Datum *
+place_column(const WcReader *reader, const WcColumn *column, TupleTableSlot *slot)
+{
+	if (!wants(reader, column))
+		return NULL;
+	slot->tts_isnull[column->attnum - 1] = false;
+	return &slot->tts_values[column->attnum - 1];
+}
+
+/* In layout cells the same columns are NULL in every tuple. */
+static pg_noinline void
+prepare_slot(WcReader *reader, TupleTableSlot *slot)
+{
+	const WcTable *table = reader->table;
+
+	memset(slot->tts_isnull, true, table->ncolumns);
+	reader->family = place_column(reader, table->family_column, slot);
+	reader->qualifier = place_column(reader, table->qualifier_column, slot);
+	reader->ts = place_column(reader, table->ts_column, slot);
+	reader->value = place_column(reader, table->value_column, slot);
+	reader->version = place_column(reader, table->version_column, slot);
+	reader->ts_type = table->ts_column->codec.type;
+	reader->wants_names = reader->wants_key || reader->family != NULL ||
+						  reader->qualifier != NULL || reader->version != NULL;
+	if (reader->wants_key && !reader->row_is_stale)
+		set_row_key(reader, reader->cell->row, slot);
+}
+
+/* Sets the columns that say which version the cell is. */
+static pg_noinline void
+set_names(WcReader *reader, const WcScanCell *cell, TupleTableSlot *slot)
+{
+	const WcColumn *qualifier = reader->table->qualifier_column;
+
+	if (reader->wants_key && reader->row_is_stale)
+		set_row_key(reader, cell->row, slot);
+	if (reader->family != NULL)
+		*reader->family = family_name(reader, reader->seeker.families[cell->family], cell);
+	if (reader->qualifier != NULL)
+		*reader->qualifier =
+			decode_for_tuple(reader, cell, qualifier, &qualifier->codec, cell->qualifier, false);
+	if (reader->version != NULL)
+		*reader->version = Int32GetDatum((int32) Min(cell->version, PG_INT32_MAX));
+}
+
+/* The next cell may say that a lost version overrules this one. */
+static pg_noinline void
+check_not_overruled(WcReader *reader)
+{
+	const WcScanCell *cell = reader->ahead = wc_seeker_next(&reader->seeker);
+
+	if (cell != NULL && cell->kind == WC_SCAN_LOST && !cell->starts_row)
+		report_lost(reader, cell, reader->table->value_column);
+}
+
 /* A slot that it refills still has the NULLs and the key of the tuple before. */
 static inline bool
 next_cell(WcReader *reader, TupleTableSlot *slot, bool refills)
 {
-	const WcTable *table = reader->table;
-	const WcScanCell *cell = next_version(reader);
-	const WcFamily *family;
+	const WcScanCell *cell = reader->cell = next_version(reader);
 
 	if (cell == NULL)
 		return false;
-	family = reader->seeker.families[cell->family];
-	reader->cell = cell;
-
 	if (unlikely(!refills))
-		memset(slot->tts_isnull, true, table->ncolumns);
-	if (reader->wants_key && (reader->row_is_stale || !refills))
-		set_row_key(reader, cell->row, slot);
-	if (reader->wants_family)
-		set_column(slot, table->family_column, family_name(reader, family, cell));
-	if (reader->wants_qualifier)
-		set_column(slot, table->qualifier_column,
-				   decode_for_tuple(reader, cell, table->qualifier_column,
-									&table->qualifier_column->codec, cell->qualifier, false));
-	if (reader->wants_ts)
-		set_column(slot, table->ts_column, wc_ts_to_datum(table->ts_column->codec.type, cell->ts));
-	if (reader->wants_value)
-		set_column(slot, table->value_column,
-				   decode_for_tuple(reader, cell, table->value_column, family->value_codec,
-									cell->value, cell->value_is_plain));
-	if (reader->wants_version)
-		set_column(slot, table->version_column,
-				   Int32GetDatum((int32) Min(cell->version, PG_INT32_MAX)));
-
-	/* The next cell may say that a lost version overrules this one. */
-	if (reader->options.as_of)
-	{
-		reader->ahead = cell = wc_seeker_next(&reader->seeker);
-		if (cell != NULL && cell->kind == WC_SCAN_LOST && !cell->starts_row)
-			report_lost(reader, cell, table->value_column);
-	}
+		prepare_slot(reader, slot);
+	if (reader->wants_names)
+		set_names(reader, cell, slot);
+	if (reader->ts != NULL)
+		*reader->ts = wc_ts_to_datum(reader->ts_type, cell->ts);
+	if (reader->value != NULL)
+		*reader->value = decode_for_tuple(reader, cell, reader->table->value_column,
+										  reader->seeker.families[cell->family]->value_codec,
+										  cell->value, cell->value_is_plain);
+	if (unlikely(reader->options.as_of))
+		check_not_overruled(reader);
 	return true;
 }
 

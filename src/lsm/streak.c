@@ -6,8 +6,6 @@
 /* In wider rows, seeking to the selected columns beats looking at all. */
 #define MAX_AVERAGE_WIDTH 64
 
-#define NOT_SELECTED (-1)
-
 _Static_assert(WC_PLAIN_SLACK <= WC_CHUNK_SLACK, "a page must have the slack that scans promise");
 
 static bool
@@ -37,51 +35,48 @@ find_end(const WcSstableCursor *source, WcBytes bound)
 	return WC_MIN(wc_block_columns(block, end - 1).end, whole);
 }
 
-static inline int
-find_range(const WcStreak *streak, uint64_t name)
+static WcStreakName
+look_up_name(const WcStreak *streak, uint64_t name)
 {
-	const WcFamilySelection *selection = streak->rules.selection;
-	int low = 0;
-	int high = selection->ncolumns;
+	const WcColumnRange *low = streak->rules.selection->columns;
+	size_t count = (size_t) streak->rules.selection->ncolumns;
 	WcColumnKey key;
 
 	wc_block_spell_name(&streak->source->block, name, &key);
-	while (low < high && key.area == WC_AREA_COLUMN)
+	if (key.area != WC_AREA_COLUMN)
+		count = 0;
+	else if (streak->rules.selects_all)
+		return (WcStreakName){key.qualifier, low};
+	while (count > 0)
 	{
-		int middle = low + (high - low) / 2;
-		const WcRange *range = &selection->columns[middle].qualifiers;
+		const WcColumnRange *middle = &low[count / 2];
 
-		if (!wc_before_stop(key.qualifier, range->stop))
+		if (!wc_before_stop(key.qualifier, middle->qualifiers.stop))
+		{
 			low = middle + 1;
-		else if (wc_bytes_compare(key.qualifier, range->start) < 0)
-			high = middle;
+			count -= count / 2 + 1;
+		}
+		else if (wc_bytes_compare(key.qualifier, middle->qualifiers.start) < 0)
+			count /= 2;
 		else
-			return middle;
+			return (WcStreakName){key.qualifier, middle};
 	}
-	return NOT_SELECTED;
-}
-
-static inline int
-range_of(const WcStreak *streak, uint64_t name)
-{
-	if (streak->rules.selects_all)
-		return name >= WC_AREA_COLUMN ? 0 : NOT_SELECTED;
-	return name < streak->choices.count ? streak->choices.items[name] : find_range(streak, name);
+	return (WcStreakName){key.qualifier, NULL};
 }
 
 /* Passes the columns that are known not to be selected. */
 static uint32_t
 skip_unselected(const WcStreak *streak, uint32_t column)
 {
-	const WcPacked names = streak->source->block.names;
-	const int *choices = streak->choices.items;
-	size_t nchoices = streak->choices.count;
+	const WcPacked packed = streak->source->block.names;
+	const WcStreakName *names = streak->names.items;
+	size_t count = streak->names.count;
 
 	for (uint32_t end = streak->end; column < end; column++)
 	{
-		uint64_t name = wc_packed_get(&names, column);
+		uint64_t name = wc_packed_get(&packed, column);
 
-		if (name >= nchoices || choices[name] != NOT_SELECTED)
+		if (name >= count || names[name].range != NULL)
 			break;
 	}
 	return column;
@@ -105,66 +100,66 @@ enter_row_of(WcStreak *streak, uint32_t column)
 	streak->witnessed = !streak->rules.every_row;
 }
 
-static inline void
-enter_column(WcStreak *streak, uint64_t name, int range)
+static WC_ALWAYS_INLINE void
+enter_column(WcStreak *streak, uint32_t column, WcStreakName name)
 {
-	const WcBlock *block = &streak->source->block;
-	const WcColumnRange *columns = streak->rules.selection->columns;
-	WcSlice cells = wc_block_cells(block, streak->column);
+	WcSlice cells = wc_block_cells(&streak->source->block, column);
 	WcScanCell *found = streak->found;
-	WcColumnKey key;
 
-	wc_block_spell_name(block, name, &key);
-	found->qualifier = key.qualifier;
-	found->kind = range >= 0 ? WC_SCAN_VERSION : WC_SCAN_WITNESS;
-	found->tag = range >= 0 ? columns[range].tag : -1;
-	streak->wants_values = range >= 0 && columns[range].values;
-	if (!streak->wants_values)
+	found->qualifier = name.qualifier;
+	if (name.range != streak->range)
 	{
+		streak->range = name.range;
+		streak->wants_values = name.range != NULL && name.range->values;
+		streak->limit = name.range != NULL ? streak->rules.max_versions : 1;
+		if (!streak->filters)
+			streak->limit = WC_MIN(streak->limit, streak->rules.versions);
+		found->kind = name.range != NULL ? WC_SCAN_VERSION : WC_SCAN_WITNESS;
+		found->tag = name.range != NULL ? name.range->tag : -1;
 		found->value = WC_EMPTY;
 		found->value_is_plain = false;
 	}
 
+	streak->column = column;
 	streak->first_cell = streak->cell = cells.first;
-	streak->cell_end = cells.end;
 	streak->live = 0;
-	if (!streak->filters)
+	if (streak->filters)
 	{
-		streak->cell_end =
-			cells.first + WC_MIN(cells.end - cells.first, range >= 0 ? streak->limit : 1);
+		streak->cell_end = cells.end;
+		streak->nreturned = 0;
+		streak->last_ts = WC_TS_END;
+	}
+	else
+	{
+		streak->cell_end = cells.first + (uint32_t) WC_MIN(cells.end - cells.first, streak->limit);
 		streak->witnessed = true;
 	}
-	streak->nreturned = 0;
-	streak->last_ts = WC_TS_END;
 	streak->context->stats.cells_read += streak->cell_end - cells.first;
 }
 
 /* Goes to the first column from the given one on that is selected, or needed as a witness. */
-static inline bool
+static WC_ALWAYS_INLINE bool
 find_column(WcStreak *streak, uint32_t column)
 {
-	uint32_t end = streak->end;
-
-	for (; column < end; column++)
+	for (; column < streak->end; column++)
 	{
-		uint64_t name;
-		int range;
+		uint64_t index = wc_packed_get(&streak->source->block.names, column);
+		WcStreakName name =
+			index < streak->names.count ? streak->names.items[index] : look_up_name(streak, index);
 
-		if (streak->choices.count > 0 && !streak->rules.every_row &&
-			(column = skip_unselected(streak, column)) == end)
-			break;
-		name = wc_packed_get(&streak->source->block.names, column);
-		range = range_of(streak, name);
-		if (range == NOT_SELECTED && !streak->rules.every_row)
+		if (name.range == NULL && !streak->rules.every_row)
+		{
+			column = skip_unselected(streak, column + 1) - 1;
 			continue;
+		}
 		enter_row_of(streak, column);
-		if (range == NOT_SELECTED && streak->witnessed)
-			continue;
-		streak->column = column;
-		enter_column(streak, name, range);
-		return true;
+		if (name.range != NULL || !streak->witnessed)
+		{
+			enter_column(streak, column, name);
+			return true;
+		}
 	}
-	streak->column = end - 1;
+	streak->column = streak->end - 1;
 	streak->cell = streak->cell_end;
 	enter_row_of(streak, streak->column);
 	return false;
@@ -173,9 +168,9 @@ find_column(WcStreak *streak, uint32_t column)
 bool
 wc_streak_begin(WcStreak *streak, WcSstableCursor *source, WcBytes bound)
 {
+	static const WcColumnRange no_range;
 	const WcStreakRules *rules = &streak->rules;
 	const WcBlock *block = &source->block;
-	uint64_t limit = WC_MIN(rules->versions, rules->max_versions);
 
 	if (!rules->selects_all && block->ncolumns > MAX_AVERAGE_WIDTH * block->nrows)
 		return false;
@@ -186,21 +181,20 @@ wc_streak_begin(WcStreak *streak, WcSstableCursor *source, WcBytes bound)
 	streak->source = source;
 	streak->filters = (block->flags & WC_BLOCK_HAS_NON_VERSIONS) || rules->min_ts != WC_TS_MIN ||
 					  rules->max_ts != WC_TS_END;
-	streak->limit = (uint32_t) WC_MIN(limit, UINT32_MAX);
+	streak->range = &no_range;
 	streak->row = source->row;
 	streak->row_end = wc_block_columns(block, source->row).end;
 	streak->found->row = source->cursor.cell.key.row;
 
 	/* Remembering pays only if names recur. */
-	streak->choices.count = 0;
-	if (!rules->selects_all && streak->end - source->column > block->nqualifiers)
+	streak->names.count = 0;
+	if (streak->end - source->column > 2 * block->nqualifiers)
 	{
 		size_t count = WC_AREA_COLUMN + (size_t) block->nqualifiers;
 
-		wc_vector_reserve(streak->context->arena, &streak->choices, count);
-		for (; streak->choices.count < count; streak->choices.count++)
-			streak->choices.items[streak->choices.count] =
-				find_range(streak, streak->choices.count);
+		wc_vector_reserve(streak->context->arena, &streak->names, count);
+		for (; streak->names.count < count; streak->names.count++)
+			streak->names.items[streak->names.count] = look_up_name(streak, streak->names.count);
 	}
 
 	streak->cell_end = 0;
@@ -227,7 +221,7 @@ find_version(WcStreak *streak)
 		streak->live++;
 		if (ts >= rules->max_ts)
 			continue;
-		if (++streak->nreturned == rules->max_versions || streak->found->kind == WC_SCAN_WITNESS)
+		if (++streak->nreturned == streak->limit)
 			streak->cell_end = streak->cell + 1;
 		streak->witnessed = true;
 		return true;
@@ -235,19 +229,23 @@ find_version(WcStreak *streak)
 	return false;
 }
 
+static bool
+advance_and_filter(WcStreak *streak)
+{
+	while (!find_version(streak))
+		if (!find_column(streak, streak->column + 1))
+			return false;
+	return wc_streak_report(streak, streak->cell++);
+}
+
 bool
 wc_streak_advance(WcStreak *streak)
 {
 	if (streak->filters)
-	{
-		while (!find_version(streak))
-			if (!find_column(streak, streak->column + 1))
-				return false;
-	}
-	else if (find_column(streak, streak->column + 1))
-		streak->live = 1;
-	else
+		return advance_and_filter(streak);
+	if (!find_column(streak, streak->column + 1))
 		return false;
+	streak->live = 1;
 	return wc_streak_report(streak, streak->cell++);
 }
 

@@ -23,15 +23,21 @@ typedef struct WcStreakRules
 	int64_t max_ts;
 } WcStreakRules;
 
+/* One of a block's distinct column names. */
+typedef struct WcStreakName
+{
+	WcBytes qualifier;
+	const WcColumnRange *range; /* that selects it, or NULL */
+} WcStreakName;
+
 typedef struct WcStreak
 {
 	WcSstableCursor *source; /* NULL outside a streak */
 	WcStreakRules rules;
 	WcReadContext *context;
 	WcScanCell *found;
-	bool filters;   /* each entry needs a look */
-	uint32_t limit; /* otherwise, of the versions to return */
-	uint32_t end;   /* the column after the streak's last */
+	bool filters; /* each entry needs a look */
+	uint32_t end; /* the column after the streak's last */
 
 	/* The row. */
 	uint32_t row;
@@ -44,12 +50,14 @@ typedef struct WcStreak
 	uint32_t first_cell;
 	uint32_t cell;
 	uint32_t cell_end;
+	const WcColumnRange *range;
 	bool wants_values;
+	uint64_t limit; /* of the versions to return */
 	uint64_t live;
 	uint64_t nreturned;
 	int64_t last_ts;
 
-	WC_VECTOR(int) choices; /* by the block's names: the selected range, if worked out */
+	WC_VECTOR(WcStreakName) names; /* all of the block's, if the streak is long */
 } WcStreak;
 
 /*
@@ -61,7 +69,7 @@ extern bool wc_streak_begin(WcStreak *streak, WcSstableCursor *source, WcBytes b
 extern bool wc_streak_advance(WcStreak *streak);
 
 /* Fills in the found cell. False if its value cannot be read. */
-static inline bool
+static WC_ALWAYS_INLINE bool
 wc_streak_report(WcStreak *streak, uint32_t cell)
 {
 	WcSstableCursor *source = streak->source;
