@@ -7,7 +7,7 @@ PGFILEDESC = "widecol_fdw - wide-column tables"
 
 SOURCES = $(sort $(wildcard src/*.c src/*/*.c))
 OBJS = $(SOURCES:.c=.o)
-DATA_built = sql/widecol_fdw--1.0.sql
+DATA = sql/widecol_fdw--1.0.sql
 BUILD = .build
 EXTRA_CLEAN = $(OBJS:.o=.d) $(filter-out $(BUILD)/server,$(wildcard $(BUILD)/*))
 
@@ -61,9 +61,5 @@ $(BUILD):
 	mkdir -p $@
 
 installcheck: | $(BUILD)
-
-sql/widecol_fdw--1.0.sql: $(wildcard src/fdw/wrapper.sql) $(sort $(wildcard src/fdw/*.sql)) \
-		$(sort $(wildcard src/api/*.sql))
-	mkdir -p sql && cat $^ /dev/null > $@
 
 include test/targets.mk

@@ -1,5 +1,6 @@
 /*
- * Carries widecol tables through pg_dump, as the rows of the table that api/dump.sql defines.
+ * Carries widecol tables through pg_dump, as the rows of the table that the extension script
+ * defines.
  */
 #ifndef WC_API_DUMP_H
 #define WC_API_DUMP_H

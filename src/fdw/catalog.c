@@ -1,5 +1,5 @@
 /*
- * Access to widecol.storage, which fdw/wrapper.sql defines.
+ * Access to widecol.storage, which the extension script defines.
  */
 #include "postgres.h"
 
