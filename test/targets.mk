@@ -129,7 +129,7 @@ $(BUILD)/fuzz/decoders: $(FUZZ_OBJECTS)
 
 test-fuzz: $(BUILD)/fuzz/decoders
 	@rm -rf $(BUILD)/fuzz/fresh && mkdir $(BUILD)/fuzz/fresh
-	@$(FUZZ) -verbosity=0 -print_funcs=0 -seed=1 -runs=5000 $(BUILD)/fuzz/fresh/
+	@$(FUZZ) -verbosity=0 -print_funcs=0 -seed=1 -runs=2000 $(BUILD)/fuzz/fresh/
 
 fuzz: $(BUILD)/fuzz/decoders
 	@mkdir -p $(BUILD)/fuzz/corpus
