@@ -130,7 +130,8 @@ my $stopping = IPC::Run::start(['pg_ctl', 'stop', '--silent', '--pgdata', $serve
 $server->wait_for_log(qr/aborting any active transactions/, $offset);
 $server->heal;
 ok($stopping->finish, 'a server shuts down in a compaction');
-$server->stop('fast', fail_ok => 1);
+$server->wait_for_exit;
+$server->append_conf('postgresql.conf', 'restart_after_crash = off');
 $server->start;
 ok(!$server->log_contains(qr/not properly shut down|was interrupted/, $offset),
 	'shutdown is clean');
@@ -149,9 +150,11 @@ is($server->query('SELECT v, count(*) FROM t GROUP BY v'), 'kept|5001', 'and the
 $workload = Widecol::Workload->start($server)->advance(20);
 $offset = -s $server->logfile;
 $server->misbehave(['sync', '/', 'EIO']);
-$server->wait_for_log(qr/PANIC:  could not fsync file "widecol/, $offset);
+$server->wait_for_exit;
+ok($server->log_contains(qr/PANIC:  could not fsync file "widecol/, $offset),
+	'a failed sync panics');
 $server->heal;
-$server->lose_power;
+$server->lose_unsynced;
 $server->start;
 $workload->finish('a failed sync');
 $workload->is_kept_by($server, 'a failed sync');

@@ -5,7 +5,6 @@ use warnings;
 
 use Test::More;
 use Widecol::FaultyServer;
-use Widecol::Server qw(eventually);
 use Widecol::Workload qw(equals_twin);
 
 my $CONFLICT = '40001';
@@ -131,8 +130,7 @@ $cascade->stop;
 sub run_out_of_space
 {
 	$standby->misbehave(['write', '/', 'short']);
-	eventually(sub { !-e $standby->data_dir . '/postmaster.pid' }) or die 'replay goes on';
-	$standby->stop('fast', fail_ok => 1);
+	$standby->wait_for_exit;
 	return $standby->heal;
 }
 

@@ -146,11 +146,17 @@ sub _lose_tail
 	return close $file;
 }
 
-# Kills the server, and loses a random part of what it had not synced of the engine's files.
 sub lose_power
 {
 	my ($self) = @_;
 	$self->kill_all;
+	return $self->lose_unsynced;
+}
+
+# Loses a random part of what the stopped server had not synced of the engine's files.
+sub lose_unsynced
+{
+	my ($self) = @_;
 	my $durable = $self->durable_files;
 	for my $name ($self->files_on_disk)
 	{

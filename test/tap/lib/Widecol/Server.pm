@@ -188,6 +188,14 @@ sub kill_all
 	return;
 }
 
+# Waits for a server that is shutting down without having been told to by stop().
+sub wait_for_exit
+{
+	my ($self) = @_;
+	eventually(sub { !-e $self->data_dir . '/postmaster.pid' }) or die 'the server goes on';
+	return $self->stop('fast', fail_ok => 1);
+}
+
 # The engine's files in all databases, as sorted paths under the data directory.
 sub files_on_disk
 {
