@@ -18,20 +18,8 @@ wc_hash(WcBytes bytes)
 	return XXH3_64bits(bytes.data, bytes.len);
 }
 
-WcBytes
-wc_get_raw(WcDecoder *decoder, uint64_t len)
-{
-	WcBytes bytes = wc_bytes(decoder->rest.data, len);
-
-	if (len > decoder->rest.len)
-		wc_file_damaged(decoder->file, "a field runs past the end of its record");
-	decoder->rest.data += len;
-	decoder->rest.len -= len;
-	return bytes;
-}
-
 uint64_t
-wc_get_varint(WcDecoder *decoder)
+wc_get_long_varint(WcDecoder *decoder)
 {
 	uint64_t value = 0;
 
@@ -44,28 +32,4 @@ wc_get_varint(WcDecoder *decoder)
 			return value;
 	}
 	wc_file_damaged(decoder->file, "a number is too long");
-}
-
-uint64_t
-wc_get_at_most(WcDecoder *decoder, uint64_t limit)
-{
-	uint64_t value = wc_get_varint(decoder);
-
-	if (value > limit)
-		wc_file_damaged(decoder->file, "a number is out of range");
-	return value;
-}
-
-int64_t
-wc_get_signed(WcDecoder *decoder)
-{
-	uint64_t value = wc_get_varint(decoder);
-
-	return (int64_t) ((value >> 1) ^ (0 - (value & 1)));
-}
-
-WcBytes
-wc_get_string(WcDecoder *decoder)
-{
-	return wc_get_raw(decoder, wc_get_varint(decoder));
 }

@@ -145,10 +145,51 @@ typedef struct WcDecoder
 	const WcFileId *file;
 } WcDecoder;
 
-extern WcBytes wc_get_raw(WcDecoder *decoder, uint64_t len);
-extern uint64_t wc_get_varint(WcDecoder *decoder);
-extern uint64_t wc_get_at_most(WcDecoder *decoder, uint64_t limit);
-extern int64_t wc_get_signed(WcDecoder *decoder);
-extern WcBytes wc_get_string(WcDecoder *decoder);
+static inline WcBytes
+wc_get_raw(WcDecoder *decoder, uint64_t len)
+{
+	WcBytes bytes = wc_bytes(decoder->rest.data, len);
+
+	if (len > decoder->rest.len)
+		wc_file_damaged(decoder->file, "a field runs past the end of its record");
+	decoder->rest.data += len;
+	decoder->rest.len -= len;
+	return bytes;
+}
+
+extern uint64_t wc_get_long_varint(WcDecoder *decoder);
+
+static inline uint64_t
+wc_get_varint(WcDecoder *decoder)
+{
+	if (decoder->rest.len == 0 || *decoder->rest.data >= 0x80)
+		return wc_get_long_varint(decoder);
+	decoder->rest.len--;
+	return *decoder->rest.data++;
+}
+
+static inline uint64_t
+wc_get_at_most(WcDecoder *decoder, uint64_t limit)
+{
+	uint64_t value = wc_get_varint(decoder);
+
+	if (value > limit)
+		wc_file_damaged(decoder->file, "a number is out of range");
+	return value;
+}
+
+static inline int64_t
+wc_get_signed(WcDecoder *decoder)
+{
+	uint64_t value = wc_get_varint(decoder);
+
+	return (int64_t) ((value >> 1) ^ (0 - (value & 1)));
+}
+
+static inline WcBytes
+wc_get_string(WcDecoder *decoder)
+{
+	return wc_get_raw(decoder, wc_get_varint(decoder));
+}
 
 #endif

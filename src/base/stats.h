@@ -13,7 +13,6 @@ typedef struct WcReadStats
 	uint64_t blocks_read;    /* key blocks */
 	uint64_t blocks_skipped; /* by time bounds */
 	uint64_t value_pages_read;
-	uint64_t cache_hits; /* blocks and pages that needed no reading */
 	uint64_t cells_read; /* examined, in memory or in files */
 	uint64_t cells_returned;
 } WcReadStats;

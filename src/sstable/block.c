@@ -10,6 +10,8 @@ read_stream(WcDecoder *decoder, WcValueStream *stream, uint32_t nvalues)
 {
 	stream->nvalues = nvalues;
 	stream->lengths = wc_packed_read(decoder, nvalues);
+	stream->anchors =
+		wc_packed_read(decoder, (nvalues + WC_ANCHOR_SPACING - 1) / WC_ANCHOR_SPACING);
 	stream->npages = (uint32_t) wc_get_at_most(decoder, nvalues);
 	stream->first_values = wc_packed_read(decoder, stream->npages + 1);
 	stream->offsets = wc_packed_read(decoder, stream->npages);

@@ -11,6 +11,7 @@
  *   integers kind, seq, writer        [cells] each
  *   two value streams, each:
  *     integers length of each value   [values]
+ *     integers offset in its page of every WC_ANCHOR_SPACING-th value
  *     varint   pages
  *     integers first value of a page  [pages + 1]
  *     integers offset, size of a page [pages] each
@@ -35,6 +36,9 @@ typedef enum WcStream
 /* A longer value has a page to itself, which is read into a buffer that all cursors share. */
 #define WC_LARGE_VALUE ((size_t) 256 * 1024)
 
+/* A lookup adds up at most this many lengths to find a value. */
+#define WC_ANCHOR_SPACING 32
+
 /* What a reader that takes short cuts has to know. */
 typedef enum WcBlockFlag
 {
@@ -49,6 +53,7 @@ typedef struct WcValueStream
 	uint32_t nvalues;
 	uint32_t npages;
 	WcPacked lengths;
+	WcPacked anchors;
 	WcPacked first_values;
 	WcPacked offsets;
 	WcPacked sizes;

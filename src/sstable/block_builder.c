@@ -17,6 +17,7 @@ typedef struct StreamBuilder
 	WcBuffer page;
 	size_t page_bytes;
 	WcNumbers lengths;
+	WcNumbers anchors;
 	WcNumbers first_values; /* of the written pages, and of the open one */
 	WcNumbers offsets;
 	WcNumbers sizes;
@@ -122,6 +123,8 @@ add_value(WcBlockBuilder *builder, StreamBuilder *stream, WcBytes value)
 	if (stream->page.len + value.len > stream->page_bytes)
 		write_page(builder, stream, wc_buffer_bytes(&stream->page));
 
+	if (stream->lengths.count % WC_ANCHOR_SPACING == 0)
+		wc_vector_push(builder->arena, &stream->anchors, stream->page.len);
 	wc_vector_push(builder->arena, &stream->lengths, value.len);
 	builder->value_bytes += value.len;
 	if (value.len > stream->page_bytes)
@@ -201,6 +204,7 @@ drain_stream(WcBlockBuilder *builder, StreamBuilder *stream)
 {
 	write_page(builder, stream, wc_buffer_bytes(&stream->page));
 	drain(builder, &stream->lengths);
+	drain(builder, &stream->anchors);
 	wc_put_varint(&builder->out, stream->offsets.count);
 	drain(builder, &stream->first_values);
 	drain(builder, &stream->offsets);

@@ -128,17 +128,26 @@ read_from_file(WcReadContext *context, const WcOpenFile *file, WcExtent extent, 
 }
 
 bool
+wc_chunk_read_cached(WcReadContext *context, const WcFileId *file, uint64_t offset, size_t start,
+					 size_t len, WcBuffer *out)
+{
+	if (context->ring == NULL || file->kind != WC_FILE_SSTABLE ||
+		!wc_ring_get(context->ring, file, offset, start, len, out, WC_CHUNK_SLACK))
+		return false;
+	memset(out->data + out->len, 0, WC_CHUNK_SLACK);
+	return true;
+}
+
+bool
 wc_chunk_read(WcReadContext *context, const WcOpenFile *file, WcExtent extent, bool keep,
 			  WcBuffer *out)
 {
-	WcRing *ring = file->id.kind == WC_FILE_SSTABLE ? context->ring : NULL;
-
-	if (ring != NULL && wc_ring_get(ring, &file->id, extent.offset, out, WC_CHUNK_SLACK))
-		context->stats.cache_hits++;
-	else if (!read_from_file(context, file, extent, out))
+	if (wc_chunk_read_cached(context, &file->id, extent.offset, 0, SIZE_MAX, out))
+		return true;
+	if (!read_from_file(context, file, extent, out))
 		return false;
-	else if (ring != NULL && keep)
-		wc_ring_put(ring, &file->id, extent.offset, wc_buffer_bytes(out));
+	if (keep && context->ring != NULL && file->id.kind == WC_FILE_SSTABLE)
+		wc_ring_put(context->ring, &file->id, extent.offset, wc_buffer_bytes(out));
 	memset(out->data + out->len, 0, WC_CHUNK_SLACK);
 	return true;
 }

@@ -50,6 +50,10 @@ typedef struct WcOpenFile
 extern bool wc_chunk_read(WcReadContext *context, const WcOpenFile *file, WcExtent extent,
 						  bool keep, WcBuffer *out);
 
+/* The same for up to len bytes from start on, if the shared cache has the chunk. */
+extern bool wc_chunk_read_cached(WcReadContext *context, const WcFileId *file, uint64_t offset,
+								 size_t start, size_t len, WcBuffer *out);
+
 /* Returns false, for the caller to pass on. */
 static inline bool
 wc_read_failed(WcReadContext *context, const WcFileId *file, const char *problem)

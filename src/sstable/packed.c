@@ -65,7 +65,7 @@ best_fit(const WcNumbers *numbers)
 	int64_t rise;
 	int64_t slope;
 
-	if (flat.width == 0)
+	if (flat.width == 0 || numbers->count < 2)
 		return flat;
 	rise = (int64_t) (*wc_vector_last(numbers) - numbers->items[0]);
 	slope = rise / (int64_t) (numbers->count - 1);

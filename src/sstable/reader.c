@@ -10,7 +10,9 @@
 /* A scan this long of a file that cannot fit the shared cache would only push others out. */
 #define BLOCKS_BEFORE_BYPASS 8
 
-#define LOCATE_AHEAD 32
+/* Of values. A window that follows on from the last is larger by a factor. */
+#define FIRST_WINDOW 16
+#define WINDOW_GROWTH 8
 
 typedef struct Place
 {
@@ -136,7 +138,7 @@ load_block(Reader *reader, const WcSstable *sstable, Place place, WcExtent exten
 	for (int i = 0; i < WC_STREAMS; i++)
 	{
 		reader->shown.pages[i].values = (WcSlice){0, 0};
-		reader->shown.pages[i].nlocated = 0;
+		reader->shown.pages[i].count = 0;
 	}
 	reader->place = place;
 	reader->loaded = true;
@@ -298,56 +300,72 @@ advance(WcCursor *cursor, WcStep step)
 		leave_block(reader, step);
 }
 
-/* Reads the page that holds a value. False if it cannot. */
-static bool
-read_page(Reader *reader, const WcValueStream *stream, uint32_t index, WcPage *page, WcBuffer *out)
+/* Makes the page that holds a value the current one, without reading it. */
+static void
+turn_to_page(Reader *reader, const WcValueStream *stream, uint32_t index, WcPage *page)
 {
 	const WcBlock *block = &reader->shown.block;
-	const WcSstable *sstable = wc_cache_sstable(reader->context, &reader->shown.source.ref);
 	uint32_t number = wc_packed_floor(&stream->first_values, stream->npages, index);
 	WcSlice values = {0, 0};
-	WcExtent extent;
 
 	if (stream->npages > 0)
 		values = wc_block_slice(block, &stream->first_values, number, stream->nvalues);
 	if (index < values.first || index >= values.end)
 		wc_file_damaged(block->file, "a value has no page");
 
-	page->values = (WcSlice){0, 0};
-	page->nlocated = 0;
-	extent =
-		(WcExtent){wc_packed_get(&stream->offsets, number), wc_packed_get(&stream->sizes, number)};
-	if (sstable == NULL || !read_chunk(reader, sstable, extent, out))
-		return false;
-	reader->context->stats.value_pages_read++;
-	if (out != &page->bytes)
-		return true;
-
-	wc_vector_reserve(reader->context->arena, &page->starts, values.end - values.first + 1U);
-	page->starts.items[0] = 0;
 	page->values = values;
+	page->extent =
+		(WcExtent){wc_packed_get(&stream->offsets, number), wc_packed_get(&stream->sizes, number)};
 	page->ascii = wc_packed_get(&stream->ascii, number) != 0;
-	return true;
+	page->whole = false;
+	reader->context->stats.value_pages_read++;
 }
 
-/* Adds up the lengths as far as a value, and a little further. */
-static void
-locate_through(WcPage *page, const WcValueStream *stream, uint32_t index, const WcFileId *file)
+static bool
+read_page(Reader *reader, const WcPage *page, WcBuffer *out)
 {
-	const WcPacked lengths = stream->lengths;
-	uint32_t first = page->values.first;
-	uint32_t count = WC_MIN(index + LOCATE_AHEAD, page->values.end) - first;
-	uint32_t *starts = page->starts.items;
-	uint64_t total = starts[page->nlocated];
+	const WcSstable *sstable = wc_cache_sstable(reader->context, &reader->shown.source.ref);
 
-	for (uint32_t i = page->nlocated; i < count; i++)
+	return sstable != NULL && read_chunk(reader, sstable, page->extent, out);
+}
+
+/* Makes the window hold a value of the page and some after it. False if it cannot be read. */
+static bool
+move_window(Reader *reader, const WcValueStream *stream, uint32_t index, uint32_t size,
+			WcPage *page)
+{
+	const WcFileId *file = reader->shown.block.file;
+	const WcPacked lengths = stream->lengths;
+	uint32_t anchor = index / WC_ANCHOR_SPACING;
+	uint32_t first = WC_MAX(anchor * WC_ANCHOR_SPACING, page->values.first);
+	uint32_t count = WC_MIN(index + size, page->values.end) - first;
+	uint64_t start =
+		first > page->values.first ? (uint32_t) wc_packed_get(&stream->anchors, anchor) : 0;
+	uint64_t len = 0;
+	uint32_t *starts;
+
+	page->count = 0;
+	wc_vector_reserve(reader->context->arena, &page->starts, count + 1U);
+	starts = page->starts.items;
+	for (uint32_t i = 0; i < count; i++)
 	{
-		total += (uint32_t) wc_packed_get(&lengths, first + i);
-		starts[i + 1] = (uint32_t) total;
+		starts[i] = (uint32_t) len;
+		len += (uint32_t) wc_packed_get(&lengths, first + i);
 	}
-	if (total > page->bytes.len)
+	starts[count] = (uint32_t) len;
+
+	if (!page->whole &&
+		wc_chunk_read_cached(reader->context, file, page->extent.offset, start, len, &page->bytes))
+		start = 0;
+	else if (!page->whole && !(page->whole = read_page(reader, page, &page->bytes)))
+		return false;
+	if (start + len > page->bytes.len)
 		wc_file_damaged(file, "a page disagrees with its block");
-	page->nlocated = count;
+
+	page->window = page->bytes.data + start;
+	page->first = first;
+	page->count = count;
+	return true;
 }
 
 WcBytes
@@ -358,23 +376,26 @@ wc_sstable_locate_value(WcSstableCursor *cursor, WcStream which, uint32_t index)
 	const WcValueStream *stream = &cursor->block.streams[which];
 	WcBuffer *large = &reader->context->large_value;
 	WcPage *page = &cursor->pages[which];
+	uint32_t size = FIRST_WINDOW;
+	uint64_t len;
 
 	if (index >= stream->nvalues)
 		wc_file_damaged(cursor->block.file, "an entry has no value");
-	if (index < page->values.first || index >= page->values.end)
-	{
-		uint64_t len = wc_packed_get(&stream->lengths, index);
+	len = wc_packed_get(&stream->lengths, index);
+	if (len == 0)
+		return wc_bytes(nothing, 0);
 
-		if (len == 0 ||
-			!read_page(reader, stream, index, page, len > WC_LARGE_VALUE ? large : &page->bytes))
-			return wc_bytes(nothing, 0);
-		if (len > WC_LARGE_VALUE)
-			return wc_buffer_bytes(large);
-	}
-	locate_through(page, stream, index, cursor->block.file);
-	index -= page->values.first;
-	return wc_bytes(page->bytes.data + page->starts.items[index],
-					page->starts.items[index + 1] - page->starts.items[index]);
+	if (index - (page->first + page->count) < page->count / 2)
+		size = page->count * WINDOW_GROWTH;
+
+	page->count = 0;
+	if (index < page->values.first || index >= page->values.end)
+		turn_to_page(reader, stream, index, page);
+	if (len > WC_LARGE_VALUE)
+		return read_page(reader, page, large) ? wc_buffer_bytes(large) : wc_bytes(nothing, 0);
+	if (!move_window(reader, stream, index, size, page))
+		return wc_bytes(nothing, 0);
+	return wc_page_value(page, index - page->first);
 }
 
 static WcBytes

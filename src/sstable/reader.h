@@ -20,14 +20,27 @@ typedef struct WcSstableSource
 	int64_t max_ts;
 } WcSstableSource;
 
+/* A window on a value page. A lookup needs few of the values, and so copies few from the cache. */
 typedef struct WcPage
 {
-	WcBuffer bytes;
+	WcSlice values; /* of the whole page; empty if there is none */
+	WcExtent extent;
 	bool ascii;
-	WcSlice values;             /* that it holds; empty if none is loaded */
-	uint32_t nlocated;          /* of those; a lookup needs only the first few */
-	WC_VECTOR(uint32_t) starts; /* of the located values, and the end of the last */
+	bool whole; /* bytes has all of it, and not just the window */
+	WcBuffer bytes;
+
+	uint32_t first; /* the window's values */
+	uint32_t count;
+	const uint8_t *window;
+	WC_VECTOR(uint32_t) starts; /* of each in the window, and the end of the last */
 } WcPage;
+
+static inline WcBytes
+wc_page_value(const WcPage *page, uint32_t at)
+{
+	return wc_bytes(page->window + page->starts.items[at],
+					page->starts.items[at + 1] - page->starts.items[at]);
+}
 
 /* What a WcCursor with is_sstable shows to a reader that walks the block by itself. */
 typedef struct WcSstableCursor
@@ -43,19 +56,17 @@ typedef struct WcSstableCursor
 /* Moves to the first entry of a column of the block, in the given row. */
 extern void wc_sstable_cursor_jump(WcSstableCursor *cursor, uint32_t row, uint32_t column);
 
-extern WcBytes wc_sstable_locate_value(WcSstableCursor *cursor, WcStream stream, uint32_t index);
+extern WcBytes wc_sstable_locate_value(WcSstableCursor *cursor, WcStream which, uint32_t index);
 
 /* As WcCursor.value, for any value of the block. WC_CHUNK_SLACK bytes follow one from a page. */
 static inline WcBytes
 wc_sstable_value(WcSstableCursor *cursor, WcStream stream, uint32_t index)
 {
 	const WcPage *page = &cursor->pages[stream];
-	uint32_t at = index - page->values.first;
+	uint32_t at = index - page->first;
 
-	if (at >= page->nlocated)
-		return wc_sstable_locate_value(cursor, stream, index);
-	return wc_bytes(page->bytes.data + page->starts.items[at],
-					page->starts.items[at + 1] - page->starts.items[at]);
+	return at < page->count ? wc_page_value(page, at)
+							: wc_sstable_locate_value(cursor, stream, index);
 }
 
 extern WcCursor *wc_sstable_cursor_create(WcReadContext *context);

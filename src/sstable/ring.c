@@ -100,7 +100,8 @@ is_current(WcRing *ring, uint64_t position)
 }
 
 bool
-wc_ring_get(WcRing *ring, const WcFileId *file, uint64_t offset, WcBuffer *out, size_t slack)
+wc_ring_get(WcRing *ring, const WcFileId *file, uint64_t offset, size_t start, size_t len,
+			WcBuffer *out, size_t slack)
 {
 	uint64_t hash = hash_of(file, offset);
 	_Atomic uint64_t *set = set_of(ring, hash);
@@ -120,9 +121,11 @@ wc_ring_get(WcRing *ring, const WcFileId *file, uint64_t offset, WcBuffer *out, 
 			memcmp(&header.file, file, sizeof(*file)) != 0)
 			continue;
 
+		start = WC_MIN(start, header.len);
+		len = WC_MIN(len, header.len - start);
 		out->len = 0;
-		memcpy(wc_buffer_reserve(out, header.len + slack), entry + sizeof(header), header.len);
-		out->len = header.len;
+		memcpy(wc_buffer_reserve(out, len + slack), entry + sizeof(header) + start, len);
+		out->len = len;
 		return is_current(ring, position);
 	}
 	return false;

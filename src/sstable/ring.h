@@ -18,9 +18,12 @@ extern WcRing *wc_ring_init(void *memory, size_t capacity);
 
 extern size_t wc_ring_capacity(const WcRing *ring);
 
-/* Replaces the contents of out, and reserves slack more bytes. False if the chunk is not there. */
-extern bool wc_ring_get(WcRing *ring, const WcFileId *file, uint64_t offset, WcBuffer *out,
-						size_t slack);
+/*
+ * Replaces the contents of out with up to len bytes of a chunk from start on, and reserves slack
+ * more. False if the chunk is not there.
+ */
+extern bool wc_ring_get(WcRing *ring, const WcFileId *file, uint64_t offset, size_t start,
+						size_t len, WcBuffer *out, size_t slack);
 
 /* Leaves out a chunk that is too large to be worth its room. */
 extern void wc_ring_put(WcRing *ring, const WcFileId *file, uint64_t offset, WcBytes bytes);
