@@ -43,6 +43,9 @@ wc_intent_create(void)
 	WcStoreId id = {wc_journal_anchor(), MyDatabaseId};
 
 	declare(id, WC_FILE_CREATING, xid);
+
+	/* Or a power loss could keep the store's first file and lose the intent that voids it. */
+	wc_journal_anchor();
 	return id;
 }
 

@@ -10,6 +10,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes qw(sleep);
 use Widecol::FaultyServer;
+use Widecol::Server qw(eventually);
 use Widecol::Workload qw(pick equals_twin);
 
 my $crashes = $ENV{WIDECOL_CRASHES} // 14;
@@ -62,6 +63,22 @@ my @ways_to_crash = (
 	],
 	['power loss, and again in recovery' => \&lose_power_in_recovery]
 );
+
+# A directory that was not synced may keep a new table's manifest and lose its earlier intent.
+kill 'STOP', $server->query("SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'");
+$server->misbehave(['write', '.manifest', 'stall']);
+my $creator = $server->spawn('CREATE FOREIGN TABLE unborn (k text) SERVER widecol');
+eventually(
+	sub {
+		grep({ /manifest$/ } $server->files_on_disk) > @Widecol::Workload::TABLES;
+	}
+) or die 'no manifest is made';
+$server->kill_all;
+$creator->();
+unlink glob $server->data_dir . '/widecol/*/*.creating' or die 'there is no intent';
+$server->heal;
+$server->start;
+$server->holds_only(\@Widecol::Workload::TABLES, 'a crash in CREATE leaks no file');
 
 for my $round (1 .. $crashes)
 {
