@@ -3,7 +3,10 @@
  */
 #include "postgres.h"
 
+#include "access/sysattr.h"
 #include "catalog/pg_class.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
 #include "optimizer/planmain.h"
 #include "utils/selfuncs.h"
 
@@ -12,11 +15,37 @@
 
 static get_relation_stats_hook_type next_stats_hook;
 
+static bool
+tests_ctid(PlannerInfo *root, const RelOptInfo *rel)
+{
+	const RelOptInfo *top = rel->top_parent_relids
+								? find_base_rel(root, bms_singleton_member(rel->top_parent_relids))
+								: rel;
+	Bitmapset *tested = NULL;
+	ListCell *cell;
+
+	foreach (cell, rel->baserestrictinfo)
+		pull_varattnos((Node *) lfirst_node(RestrictInfo, cell)->clause, rel->relid, &tested);
+	if (bms_is_member(SelfItemPointerAttributeNumber - FirstLowInvalidHeapAttributeNumber, tested))
+		return true;
+
+	/* Member 0 is the query's output, and the others are joins. */
+	return top->min_attr <= SelfItemPointerAttributeNumber &&
+		   bms_next_member(top->attr_needed[SelfItemPointerAttributeNumber - top->min_attr], 0) > 0;
+}
+
 static void
 get_foreign_rel_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 {
 	WcSubject subject = {root, rel, wc_table_open(relid, AccessShareLock), WC_SUBJECT_TABLE};
 
+	/* Rows share one ctid, so a condition on it would change all of them, or none. */
+	if (tests_ctid(root, rel))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot use ctid in a condition on widecol table \"%s\"", subject.table->name),
+			errdetail("A ctid does not identify a row of such a table."),
+			errhint("Name rows by their key."));
 	rel->fdw_private = wc_path_begin(&subject, NULL);
 }
 

@@ -113,7 +113,9 @@ sub sample_answers
 sub lookups
 {
 	my ($name, $set, $options, @sides) = @_;
-	agree($name, map { sample_answers($_, $name) } @sides);
+
+	# The side "constants" reads nothing, and so shows the most that any table could reach.
+	agree($name, map { sample_answers($_, $name) } grep { $_ ne 'constants' } @sides);
 	return in_turns(
 		sub {
 			my ($side, $round) = @_;

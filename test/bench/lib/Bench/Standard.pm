@@ -37,9 +37,11 @@ sub copy
 sub get
 {
 	prepare();
-	my ($ours, $cells, $jsonb, $function) = lookups('get', 'cells', [4], @PAIR, qw(jsonb function));
+	my ($ours, $cells, $jsonb, $function, $constants) =
+	  lookups('get', 'cells', [4], @PAIR, qw(jsonb function constants));
 	ratio('Newest cells of one row, 4 clients', 'cells', 'rows/s', $ours, $cells, 2.5);
 	ratio('Newest cells of one row, 4 clients', 'jsonb', 'rows/s', $ours, $jsonb, 1.2);
+	ratio('The limit: ten constant rows, 4 clients', 'cells', 'rows/s', $constants, $cells);
 	ratio('widecol.get, 4 clients', 'the query', 'rows/s', $function, $ours, 1);
 	return ratio('One row as a document, 4 clients',
 		'jsonb', 'rows/s', lookups('document', 'cells', [4], qw(widecol jsonb)));
