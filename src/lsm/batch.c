@@ -16,7 +16,7 @@ static void
 forget_memory(WcBatch *batch)
 {
 	batch->memory = NULL;
-	batch->size = batch->room = batch->nlinked = 0;
+	batch->size = batch->room = batch->nlinked = batch->chunks_used = 0;
 	batch->nodes = (WcNodes){0};
 	batch->first_command = UINT32_MAX;
 	memset(&batch->list, 0, sizeof(batch->list));
@@ -43,6 +43,17 @@ note_seq(WcBatch *batch, uint64_t seq)
 	batch->last_seq = seq;
 }
 
+static uint8_t *
+next_full_chunk(WcBatch *batch)
+{
+	if (batch->chunks_arena == NULL)
+		batch->chunks_arena = wc_arena_create(batch->arena);
+	if (batch->chunks_used == batch->chunks.count)
+		wc_vector_push(batch->chunks_arena, &batch->chunks,
+					   wc_alloc(batch->chunks_arena, MAX_CHUNK));
+	return batch->chunks.items[batch->chunks_used++];
+}
+
 static void
 add_chunk(WcBatch *batch, size_t needed)
 {
@@ -50,7 +61,7 @@ add_chunk(WcBatch *batch, size_t needed)
 
 	if (batch->memory == NULL)
 		batch->memory = wc_arena_create(batch->arena);
-	batch->free = wc_alloc(batch->memory, size);
+	batch->free = size == MAX_CHUNK ? next_full_chunk(batch) : wc_alloc(batch->memory, size);
 	batch->size += batch->room; /* what the last chunk wastes */
 	batch->room = size;
 }
@@ -244,7 +255,7 @@ merge_level(WcBatch *batch, WcFamilyId family, int level)
 }
 
 void
-wc_batch_spill(WcBatch *batch)
+wc_batch_spill(WcBatch *batch, bool refill)
 {
 	WcTally tally = batch->tally;
 	size_t added = 0;
@@ -262,6 +273,12 @@ wc_batch_spill(WcBatch *batch)
 	batch->spills.count += added;
 	wc_arena_destroy(batch->memory);
 	forget_memory(batch);
+	if (!refill && batch->chunks_arena != NULL)
+	{
+		wc_arena_destroy(batch->chunks_arena);
+		batch->chunks_arena = NULL;
+		memset(&batch->chunks, 0, sizeof(batch->chunks));
+	}
 
 	for (int family = 0; family < WC_MAX_FAMILIES; family++)
 		for (int level = 0; wc_tally_has_family(&tally, (WcFamilyId) family) &&

@@ -32,6 +32,11 @@ typedef struct WcBatch
 	uint64_t generation; /* changes when the memory or a spill goes, which ends their cursors */
 	WcArena *scratch;
 
+	/* Full-size chunks of memory. Using them again spares a load a page fault every few cells. */
+	WcArena *chunks_arena;
+	WC_VECTOR(uint8_t *) chunks;
+	size_t chunks_used;
+
 	/* What is in memory. */
 	WcArena *memory;
 	size_t size; /* with the room to sort it */
@@ -63,8 +68,8 @@ extern const WcSkiplist *wc_batch_list(WcBatch *batch);
 /* Sorts the nodes and drops those that were rolled back. It ends the cursors on the list. */
 extern void wc_batch_sort(WcBatch *batch);
 
-/* Frees the memory. If it raises, no write is lost. */
-extern void wc_batch_spill(WcBatch *batch);
+/* Frees the memory, unless it is to be filled again. If it raises, no write is lost. */
+extern void wc_batch_spill(WcBatch *batch, bool refill);
 
 extern WcSstableSource wc_spill_source(const WcSpill *spill);
 

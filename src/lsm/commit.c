@@ -123,7 +123,7 @@ prepare_runs(WcCommit *commit, int64_t now)
 	WcBatch *batch = commit->batch;
 	bool done[WC_MAX_FAMILIES] = {false};
 
-	wc_batch_spill(batch);
+	wc_batch_spill(batch, false);
 	wc_store_refresh(batch->store);
 	for (size_t i = 0; i < batch->spills.count; i++)
 	{

@@ -105,7 +105,7 @@ spill_largest(WcTransaction *transaction)
 	{
 		size_t size = largest->size;
 
-		wc_batch_spill(largest);
+		wc_batch_spill(largest, transaction->batches.count == 1);
 		transaction->memory -= size;
 	}
 }
