@@ -8,6 +8,12 @@
 #define MAX_BATCH 512
 #define MAX_BATCH_BYTES 65536
 
+/*
+ * A hot counter or a queue leaves entries that every read must pass and that a flush would drop. A
+ * read that meets this many, of one column or of deletes, asks for that flush.
+ */
+#define MAX_CLUTTER 512
+
 typedef struct Entry
 {
 	WcCell cell;
@@ -26,6 +32,8 @@ typedef struct Reader
 	size_t batch;
 	const WcNode *next; /* after the last entry; NULL at the end */
 	WcKeyCopy left;
+	uint64_t versions_met; /* of the last column copied */
+	uint64_t deletes_met;
 } Reader;
 
 static bool
@@ -76,7 +84,22 @@ copy_node(Reader *reader, const WcNode *node)
 	entry->cell.key.qualifier.data = copy + node->row_len;
 	entry->value = wc_bytes(copy + node->row_len + node->qualifier_len, node->value_len);
 	if (entry > reader->entries.items)
+	{
 		entry->step = wc_step_between(&entry[-1].cell.key, &entry->cell.key);
+		reader->versions_met = entry->step == WC_STEP_CELL ? reader->versions_met + 1 : 0;
+	}
+	reader->deletes_met += node->kind == WC_CELL_DELETE;
+}
+
+/* Holds the state lock. */
+static void
+complain_of_clutter(const Reader *reader)
+{
+	WcSlot *slot = reader->source.slot;
+
+	if (WC_MAX(reader->versions_met, reader->deletes_met) >= MAX_CLUTTER && slot != NULL &&
+		slot->active == reader->source.memtable && !atomic_exchange(&slot->wants_flush, true))
+		wc_slot_call_worker(slot);
 }
 
 static bool
@@ -152,8 +175,10 @@ refill(Reader *reader, WcStep step)
 		key = step == WC_STEP_ROW ? wc_row_end(left->row) : *left;
 		node = wc_skiplist_seek(reader->source.list, reader->source.family, &key, WC_SEEK_AFTER);
 		reader->batch = WC_MAX(reader->batch / 4, FIRST_BATCH);
+		reader->versions_met = 0;
 	}
 	fill(reader, node);
+	complain_of_clutter(reader);
 	leave(reader);
 	if (cursor->step != WC_STEP_END)
 		cursor->step = wc_step_between(left, &cursor->cell.key);
@@ -201,6 +226,9 @@ wc_memory_cursor_create(WcReadContext *context)
 void
 wc_memory_cursor_open(WcCursor *cursor, const WcMemorySource *source)
 {
-	((Reader *) cursor)->source = *source;
+	Reader *reader = (Reader *) cursor;
+
+	reader->source = *source;
+	reader->versions_met = reader->deletes_met = 0;
 	cursor->step = WC_STEP_END;
 }

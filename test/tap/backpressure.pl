@@ -5,7 +5,7 @@ use strict;
 use warnings;
 
 use Test::More;
-use Widecol::Server;
+use Widecol::Server qw(eventually);
 
 my ($tables, $writers, $transactions, $cells) = (40, 8, 120, 20);
 my $every_table = join ' UNION ALL ', map { "TABLE t$_" } 1 .. $tables;
@@ -90,5 +90,14 @@ while (my ($name, $setting) = splice @setups, 0, 2)
 	is($server->query("$digest ($every_table) t"), $after, "$name: a crash loses nothing");
 	$server->stop;
 }
+
+# Each update of a hot row reads its past, which therefore must not pile up in memory.
+my $hot = Widecol::Server->launch('hot', 'synchronous_commit = off');
+$hot->query(
+		"CREATE FOREIGN TABLE hot (k text, n int) SERVER widecol; INSERT INTO hot VALUES ('a', 0);"
+	  . "UPDATE hot SET n = n + 1 WHERE k = 'a';" x 3000);
+ok(eventually(sub { $hot->query("SELECT sum(cells) < 1000 FROM widecol.files('hot')") eq 't' }),
+	'the old versions of a hot row go without being asked');
+is($hot->query('SELECT n FROM hot'), 3000, 'and its value is right');
 
 done_testing();
